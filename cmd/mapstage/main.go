@@ -1,0 +1,58 @@
+// Mapstage lists the URLs of a site, or says why it could not. It maps one site
+// in this process, runs as a stage of a NATS JetStream pipeline, and reports on
+// saved maps.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/mapstage/mapstage/cmd/internal/settings"
+)
+
+// commands is the command line. Each command has a file of its own, and a Run
+// method that may ask for a context.Context and the *console.
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Reports reportCommands `embed:"" group:"saved"`
+}
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+}
+
+// run carries out one command line and returns its exit status.
+func run(ctx context.Context, args []string, con *console) int {
+	answered := false // by --help or --version
+	parser := kong.Must(&commands{},
+		kong.Name("mapstage"),
+		kong.Description("Lists every URL of a site, or says why it could not."),
+		kong.Groups{"saved": "Work with saved maps, offline:"},
+		kong.Vars{"version": "mapstage " + settings.Version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		kong.Writers(con.stdout, con.stderr),
+		kong.Exit(func(int) { answered = true }),
+		kong.BindFor(ctx),
+		kong.Bind(con),
+	)
+	command, err := parser.Parse(args)
+	if answered {
+		return exitOK
+	}
+	if err != nil {
+		con.notef("mapstage: %v", err)
+		return exitUsage
+	}
+	if err = command.Run(); err == nil {
+		return exitOK
+	}
+	con.notef("mapstage: %v", err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		return exitUsage
+	}
+	return exitFailed
+}

@@ -1,0 +1,4 @@
+package main
+
+// reportCommands are the commands that work on saved maps.
+type reportCommands struct{}
