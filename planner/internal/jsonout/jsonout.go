@@ -1,0 +1,66 @@
+// Package jsonout writes a JSON object whose long lists have an element on each
+// line: quick to write, easy to read and to grep, and never all in memory.
+package jsonout
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Object is an object that is being written. Close reports any error.
+type Object struct {
+	out *bufio.Writer
+	err error
+}
+
+// NewObject starts an object with the fields of head, which has one at least.
+func NewObject(w io.Writer, head any) *Object {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	object := &Object{out: bufio.NewWriterSize(w, 256<<10), err: encoder.Encode(head)}
+	object.write(bytes.TrimSuffix(text.Bytes(), []byte("\n}\n")))
+	return object
+}
+
+// List adds a list to the object.
+func List[T any](o *Object, name string, elements []T, appendElement func([]byte, T) []byte) {
+	line := append(AppendString([]byte(",\n  "), name), ": ["...)
+	for i, element := range elements {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		line = appendElement(append(line, "\n    "...), element)
+		o.write(line)
+		line = line[:0]
+	}
+	if len(elements) > 0 {
+		line = append(line, "\n  "...)
+	}
+	o.write(append(line, ']'))
+}
+
+// Close ends the object.
+func (o *Object) Close() error {
+	if o.write([]byte("\n}\n")); o.err != nil {
+		return o.err
+	}
+	return o.out.Flush()
+}
+
+func (o *Object) write(data []byte) {
+	if o.err == nil {
+		_, o.err = o.out.Write(data)
+	}
+}
+
+// AppendString appends text as a JSON string.
+func AppendString(out []byte, text string) []byte {
+	out, _ = jsontext.AppendQuote(out, text) // its only complaint is invalid UTF-8, which it replaces
+	return out
+}

@@ -1,0 +1,136 @@
+package planner
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/mapstage/mapstage/planner/internal/document"
+)
+
+// ReadMap reads a saved map: an envelope with request, response and policy;
+// mapstage's json, jsonl or text; or another mapper's response, with rows under
+// urls, links or data.links. It refuses an error body, a file that is cut off
+// and one whose totals contradict its rows, and also a file of more than 4 GiB,
+// 20,000,000 rows or 10,000 levels of nesting.
+func ReadMap(r io.Reader) (*Map, error) {
+	saved, report, err := Read(r)
+	if report != nil {
+		return nil, errors.New("the file is a plan report, not a map")
+	}
+	return saved, err
+}
+
+// ReadReport reads a report that was saved as JSON. A person may have edited its Selected.
+func ReadReport(r io.Reader) (*Report, error) {
+	saved, report, err := Read(r)
+	if saved != nil {
+		return nil, errors.New("the file is a map, not a plan report: make one from it with mapstage plan")
+	}
+	return report, err
+}
+
+// Read reads a file that may be a saved map or a report, and returns the one that it is.
+func Read(r io.Reader) (*Map, *Report, error) {
+	text, first, err := document.Open(r)
+	if err != nil {
+		return nil, nil, err
+	}
+	var saved *Map
+	switch {
+	case first == '<':
+		err = errors.New("the file is HTML or XML, perhaps an error page, and not a saved map")
+	case first == '[':
+		saved, err = readList(FormatOther)(document.NewDecoder(text).Array())
+	case first != '{':
+		saved, err = readList(FormatText)(document.List(text))
+	case startsWithRecord(text):
+		saved, err = readRecords(text)
+	default:
+		return readObject(text)
+	}
+	return saved, nil, err
+}
+
+func readObject(text io.Reader) (*Map, *Report, error) {
+	object, err := document.NewDecoder(text).Object()
+	if err != nil {
+		return nil, nil, err
+	}
+	if _, ok := object.Lists["selected"]; ok {
+		report, err := reportFrom(object)
+		return nil, report, err
+	}
+	saved, err := mapFrom(object)
+	return saved, nil, err
+}
+
+// readList takes rows that come with nothing else. Any text would pass as such
+// a list, an error message too, so one row at least must be a URL.
+func readList(format Format) func([]string, error) (*Map, error) {
+	return func(inputs []string, err error) (*Map, error) {
+		if err != nil {
+			return nil, err
+		}
+		saved := &Map{Format: format, inputs: inputs}
+		for range saved.Rows() {
+			return saved, nil
+		}
+		if len(inputs) == 0 {
+			return nil, errors.New("the file holds no URL")
+		}
+		return nil, fmt.Errorf("the file holds no http or https URL, so it is not a saved map: it starts with %.80s", inputs[0])
+	}
+}
+
+// startsWithRecord reports whether the first line is a whole URL record.
+func startsWithRecord(text *bufio.Reader) bool {
+	start, _ := text.Peek(64 << 10) // a shorter file is fine, and the decoder meets any other error again
+	line, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
+	return gjson.ValidBytes(line) && isRecord(string(line))
+}
+
+func isRecord(value string) bool {
+	hasURL := false
+	for name := range gjson.Parse(value).ForEach {
+		switch strings.ToLower(name.Str) {
+		case "url":
+			hasURL = true
+		case "urls", "links", "data", "response", "ok", "success":
+			return false
+		}
+	}
+	return hasURL
+}
+
+// readRecords reads jsonl: URL records, then a completion record.
+func readRecords(text io.Reader) (*Map, error) {
+	records, err := document.NewDecoder(text).Values()
+	if err != nil {
+		return nil, err
+	}
+	end := slices.IndexFunc(records, func(record string) bool { return !isRecord(record) })
+	switch {
+	case end < 0:
+		return nil, fmt.Errorf("the file is cut off: no completion record follows its %d URL records, so save it again", len(records))
+	case end < len(records)-1 || records[end][0] != '{':
+		return nil, fmt.Errorf("record %d is neither a URL record nor a completion record that ends the file: save each map in a file of its own", end+1)
+	}
+	completion, err := document.NewDecoder(strings.NewReader(records[end])).Object()
+	if err != nil {
+		return nil, err
+	}
+	completion.Lists["urls"] = records[:end]
+	saved, err := mapFrom(completion)
+	if err != nil {
+		return nil, err
+	}
+	saved.Format = FormatJSONL
+	return saved, nil
+}
