@@ -47,9 +47,9 @@ func Read(r io.Reader) (*Map, *Report, error) {
 	case first == '<':
 		err = errors.New("the file is HTML or XML, perhaps an error page, and not a saved map")
 	case first == '[':
-		saved, err = readList(FormatOther)(document.NewDecoder(text).Array())
+		saved, err = readArray(text)
 	case first != '{':
-		saved, err = readList(FormatText)(document.List(text))
+		saved, err = readList(text)
 	case startsWithRecord(text):
 		saved, err = readRecords(text)
 	default:
@@ -63,7 +63,7 @@ func readObject(text io.Reader) (*Map, *Report, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, ok := object.Lists["selected"]; ok {
+	if object.Lists["selected"] != nil && object.Lists["urls"] == nil && object.Lists["links"] == nil {
 		report, err := reportFrom(object)
 		return nil, report, err
 	}
@@ -71,22 +71,33 @@ func readObject(text io.Reader) (*Map, *Report, error) {
 	return saved, nil, err
 }
 
-// readList takes rows that come with nothing else. Any text would pass as such
-// a list, an error message too, so one row at least must be a URL.
-func readList(format Format) func([]string, error) (*Map, error) {
-	return func(inputs []string, err error) (*Map, error) {
-		if err != nil {
-			return nil, err
-		}
-		saved := &Map{Format: format, inputs: inputs}
-		for range saved.Rows() {
-			return saved, nil
-		}
-		if len(inputs) == 0 {
-			return nil, errors.New("the file holds no URL")
-		}
-		return nil, fmt.Errorf("the file holds no http or https URL, so it is not a saved map: it starts with %.80s", inputs[0])
+func readArray(text io.Reader) (*Map, error) {
+	inputs, err := document.NewDecoder(text).Array()
+	if err != nil {
+		return nil, err
 	}
+	return bareRows(FormatOther, inputs)
+}
+
+func readList(text io.Reader) (*Map, error) {
+	inputs, err := document.List(text)
+	if err != nil {
+		return nil, err
+	}
+	return bareRows(FormatText, inputs)
+}
+
+// bareRows takes rows that come with nothing else. Any text would pass as such
+// a list, an error message too, so one row at least must be a URL.
+func bareRows(format Format, inputs []string) (*Map, error) {
+	if len(inputs) == 0 {
+		return nil, errors.New("the file holds no URL")
+	}
+	saved := &Map{Format: format, inputs: inputs}
+	for range saved.Rows() {
+		return saved, nil
+	}
+	return nil, fmt.Errorf("the file holds no http or https URL, so it is not a saved map: it starts with %.80s", inputs[0])
 }
 
 // startsWithRecord reports whether the first line is a whole URL record.
