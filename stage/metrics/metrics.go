@@ -9,6 +9,7 @@ package metrics
 import (
 	"net/http"
 	"runtime"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -16,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/discovery/fetch"
 )
 
 // Outcome is how a request ended: the status of its completion record, or Duplicate.
@@ -36,10 +38,10 @@ var outcomes = []Outcome{Completed, Failed, Rejected, Cancelled, Duplicate}
 type Metrics struct {
 	registry *prometheus.Registry
 
-	requests, gaps, failures, urls *prometheus.CounterVec
-	takeovers, retries             prometheus.Counter
-	inProgress, frontier           prometheus.Gauge
-	requestDuration                prometheus.Histogram
+	requests, gaps, failures, urls, fetches *prometheus.CounterVec
+	takeovers, retries                      prometheus.Counter
+	inProgress, frontier                    prometheus.Gauge
+	requestDuration, fetchDuration          prometheus.Histogram
 }
 
 // New returns the metrics of a worker whose program has the given version.
@@ -62,6 +64,8 @@ func New(version string) *Metrics {
 			"Requests that failed or were rejected, by error code.", "code", discovery.ErrorCodes),
 		urls: counters(with, "mapstage_urls_published_total",
 			"URLs stored in the result stream, by how they were found.", "source", discovery.Sources),
+		fetches: counters(with, "mapstage_fetches_total",
+			"HTTP requests to sites, by result. Each try counts.", "result", fetch.Results),
 		takeovers: with.NewCounter(prometheus.CounterOpts{
 			Name: "mapstage_takeovers_total", Help: "Jobs that this worker took up where another left off.",
 		}),
@@ -77,6 +81,10 @@ func New(version string) *Metrics {
 		requestDuration: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "mapstage_request_duration_seconds", Help: "Time from the start of a map to its end.",
 			Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800, 3600},
+		}),
+		fetchDuration: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "mapstage_fetch_duration_seconds", Help: "Time that one HTTP request to a site took.",
+			Buckets: []float64{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60},
 		}),
 	}
 }
@@ -120,6 +128,12 @@ func (m *Metrics) Takeover() { m.takeovers.Inc() }
 
 // Retry counts a failed map that will be tried again later.
 func (m *Metrics) Retry() { m.retries.Inc() }
+
+// ObserveFetch counts one try of an HTTP request. It fits [fetch.Config.Observe].
+func (m *Metrics) ObserveFetch(result fetch.Result, took time.Duration) {
+	m.fetches.WithLabelValues(string(result)).Inc()
+	m.fetchDuration.Observe(took.Seconds())
+}
 
 // Published counts the URLs of a stored batch.
 func (m *Metrics) Published(records []discovery.Record) {

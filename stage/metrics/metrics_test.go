@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/discovery/fetch"
 	"github.com/mapstage/mapstage/stage/metrics"
 )
 
@@ -65,7 +66,21 @@ func TestKnownValuesStartAtZero(t *testing.T) {
 	for _, source := range discovery.Sources {
 		want[`mapstage_urls_published_total{source="`+string(source)+`"}`] = 0
 	}
+	for _, result := range fetch.Results {
+		want[`mapstage_fetches_total{result="`+string(result)+`"}`] = 0
+	}
 	scrape(t, metrics.New("test")).expect(t, want)
+}
+
+func TestFetches(t *testing.T) {
+	m := metrics.New("test")
+	m.ObserveFetch(fetch.ResultOK, time.Second/4)
+	m.ObserveFetch(fetch.ResultTimeout, 30*time.Second)
+	scrape(t, m).expect(t, samples{
+		`mapstage_fetches_total{result="ok"}`:      1,
+		`mapstage_fetches_total{result="timeout"}`: 1,
+		"mapstage_fetch_duration_seconds_sum":      30.25,
+	})
 }
 
 func TestEndedRequests(t *testing.T) {
