@@ -16,9 +16,13 @@ import (
 // commands is the command line. Each command has a file of its own, and a Run
 // method that may ask for a context.Context and the *console.
 type commands struct {
-	Version kong.VersionFlag `help:"Print the version."`
+	Settings settings.File    `embed:""`
+	Version  kong.VersionFlag `help:"Print the version."`
 
 	Reports reportCommands `embed:"" group:"saved"`
+
+	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
+	Complete   completeCmd   `cmd:"" hidden:""`
 }
 
 func main() {
@@ -28,10 +32,12 @@ func main() {
 // run carries out one command line and returns its exit status.
 func run(ctx context.Context, args []string, con *console) int {
 	answered := false // by --help or --version
-	parser := kong.Must(&commands{},
+	var line commands
+	parser := kong.Must(&line,
 		kong.Name("mapstage"),
 		kong.Description("Lists every URL of a site, or says why it could not."),
-		kong.Groups{"saved": "Work with saved maps, offline:"},
+		kong.Groups{"site": "Map a site:", "stage": "Run and use the stage:", "saved": "Work with saved maps, offline:", "request": "Request:"},
+		settings.Groups,
 		kong.Vars{"version": "mapstage " + settings.Version()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.Writers(con.stdout, con.stderr),
@@ -44,6 +50,10 @@ func run(ctx context.Context, args []string, con *console) int {
 		return exitOK
 	}
 	if err != nil {
+		con.notef("mapstage: %v (see --help)", err)
+		return exitUsage
+	}
+	if err := line.Settings.Apply(command); err != nil {
 		con.notef("mapstage: %v", err)
 		return exitUsage
 	}
