@@ -3,7 +3,11 @@
 // all else is literal.
 package glob
 
-import "strings"
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
 
 // Match reports whether pattern matches the whole of text. It never
 // backtracks, so a hostile pattern costs no more than a plain one.
@@ -38,4 +42,26 @@ func MatchURL(patterns []string, url string) bool {
 		}
 	}
 	return false
+}
+
+var unescaped = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^!-~]|["<>]`)
+
+// Escape spells a pattern as a normalised URL would have it, so that one typed
+// as /café/* matches /caf%C3%A9/menu.
+func Escape(pattern string) string {
+	return unescaped.ReplaceAllStringFunc(pattern, func(text string) string {
+		if text[0] == '%' {
+			return strings.ToUpper(text)
+		}
+		return url.PathEscape(text)
+	})
+}
+
+// EscapeAll returns the patterns, each after Escape.
+func EscapeAll(patterns []string) []string {
+	var escaped []string
+	for _, pattern := range patterns {
+		escaped = append(escaped, Escape(pattern))
+	}
+	return escaped
 }

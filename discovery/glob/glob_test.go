@@ -35,3 +35,9 @@ func TestMatchURL(t *testing.T) {
 		}
 	}
 }
+
+func TestEscape(t *testing.T) {
+	if got, want := glob.Escape("/café au/t%c3%a9/20%-*?"), "/caf%C3%A9%20au/t%C3%A9/20%-*?"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

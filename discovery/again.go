@@ -1,0 +1,130 @@
+package discovery
+
+import (
+	"net/http"
+	"slices"
+)
+
+// This file holds mapping again: what an earlier map lends to a run, and how the two differ.
+
+// whyUnlike says why an earlier map cannot be compared with this one, if it cannot.
+func (s *State) whyUnlike(earlier *State) string {
+	a, b := &earlier.request, &s.request
+	switch {
+	case !earlier.Ended() || !earlier.summary.OK:
+		return "the earlier map did not complete"
+	case s.origin != "" && earlier.origin != s.origin:
+		return "the earlier map had another origin, " + earlier.origin
+	case a.IncludeSubdomains != b.IncludeSubdomains || a.PathPrefix != b.PathPrefix || a.Search != b.Search ||
+		*a.UseLinks != *b.UseLinks || *a.UseSitemap != *b.UseSitemap ||
+		!sameSet(a.Include, b.Include) || !sameSet(a.Exclude, b.Exclude) || !sameSet(a.IgnoreParams, b.IgnoreParams):
+		return "the earlier map had other filters"
+	}
+	return ""
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+}
+
+func (r *run) keepPreviousIfAlike() {
+	if r.previous != nil && r.whyUnlike(r.previous) != "" {
+		r.previous = nil
+	}
+}
+
+// earlierVisit returns a page's earlier answer, if a 304 could stand for it.
+func (r *run) earlierVisit(url string) *visit {
+	if r.previous == nil {
+		return nil
+	}
+	index, known := r.previous.urls.Find([]byte(url))
+	if !known || !r.previous.node(id(index)).kind.walked() {
+		return nil
+	}
+	v := r.previous.visitOf(id(index))
+	if v == nil || v.partial || v.gap != "" || v.status != http.StatusOK || v.validators == (validators{}) {
+		return nil
+	}
+	return v
+}
+
+// recall fills a page from its earlier answer. The links come back as
+// addresses, so that today's robots.txt and twins decide about them.
+func (r *run) recall(p *page, earlier *visit) {
+	previous := r.previous
+	p.visit = *earlier
+	p.appendText = func(dst []byte, place int) []byte { return append(dst, previous.word(earlier.links[place].text)...) }
+	for place, l := range earlier.links {
+		start := len(p.urls)
+		p.urls = append(p.urls, previous.url(l.to)...)
+		p.addLink(start, place)
+	}
+}
+
+func (r *run) earlierSitemap(url string) *sitemapFile {
+	if r.previous == nil {
+		return nil
+	}
+	file := r.previous.fileIndex[url]
+	if file == nil || file.answer == nil || file.answer.problem != "" || file.answer.validators == (validators{}) {
+		return nil
+	}
+	return file
+}
+
+func (s *sitemapReader) recall(earlier *sitemapFile) *sitemapAnswer {
+	s.open()
+	var url, details []byte
+	for _, entry := range earlier.entries {
+		url, details = append(url[:0], s.previous.url(entry.to)...), append(details[:0], s.previous.word(entry.text)...)
+		if s.add(url, details) != nil {
+			return nil
+		}
+	}
+	return earlier.answer
+}
+
+// compareWithPrevious gives each row its change, and the summary the URLs that are missing.
+func (r *run) compareWithPrevious(summary *Summary) {
+	earlier := r.options.Previous
+	if earlier == nil {
+		return
+	}
+	if why := r.whyUnlike(earlier); why != "" {
+		summary.Notes = append(slices.Clone(summary.Notes), why+", so this is a fresh one")
+		return
+	}
+	before, now := earlier.view(), r.view()
+	changes, deepest := make([]byte, r.listings.Len()), 0
+	for i := range changes {
+		row := now.row(r.listings.At(i).node)
+		deepest = max(deepest, row.Depth)
+		change := Added
+		if n := earlier.findListed(row.URL); n != none {
+			change = Compare(before.row(n), row)
+		} else if _, carried := slices.BinarySearch(earlier.summary.Unconfirmed, row.URL); carried {
+			change = ""
+		}
+		changes[i] = byte(slices.Index(changeCodes, change))
+	}
+	r.compared(changes)
+
+	missing := append([]string{}, earlier.summary.Unconfirmed...)
+	for i := range earlier.listings.Len() {
+		missing = append(missing, earlier.url(earlier.listings.At(i).node))
+	}
+	missing = slices.DeleteFunc(missing, func(url string) bool { return r.findListed(url) != none })
+	slices.Sort(missing)
+	summary.Removed, summary.Unconfirmed = []string{}, missing
+	if ProvesAbsence(summary.Coverage, deepest) {
+		summary.Removed, summary.Unconfirmed = missing, []string{}
+	}
+}
+
+func (s *State) findListed(url string) id {
+	if index, known := s.urls.Find([]byte(url)); known && s.node(id(index)).listed {
+		return id(index)
+	}
+	return none
+}

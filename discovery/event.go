@@ -1,0 +1,204 @@
+package discovery
+
+import (
+	"time"
+)
+
+// The events. Each is a method that changes the State and, during a run,
+// writes itself to the log; Apply (decode.go) calls the same methods. The
+// codes and the fields are a stored format: change them only under a new
+// logVersion that still reads this one.
+const (
+	logVersion = 1
+
+	eventBegan = iota
+	eventClock
+	eventRobots
+	eventStarted
+	eventFound
+	eventWord
+	eventVisited
+	eventBarred
+	eventListed
+	eventWanted
+	eventOpened
+	eventEntry
+	eventRead
+	eventGap
+	eventCompared
+	eventEnded
+)
+
+type beginning struct {
+	Request   Request   `json:"request"`
+	StartedAt time.Time `json:"startedAt"`
+	Notes     []string  `json:"notes,omitempty"`
+}
+
+// began starts a map, and forgets an earlier try.
+func (s *State) began(b beginning) {
+	s.log.event(eventBegan).int(logVersion).json(b)
+	*s = State{
+		request: b.Request, startedAt: b.StartedAt, notes: b.Notes, log: s.log,
+		robots: map[string][]byte{}, fileIndex: map[string]*sitemapFile{}, noted: map[notedGap]bool{},
+	}
+}
+
+// clocked keeps the running time, so that a timeout holds across resumes.
+func (s *State) clocked(elapsed time.Duration) {
+	s.log.event(eventClock).int(int(elapsed.Milliseconds()))
+	s.elapsed = elapsed
+}
+
+func (s *State) gotRobots(origin string, body []byte) {
+	s.log.event(eventRobots).string(origin).bytes(body)
+	s.robots[origin] = body
+}
+
+// started fixes the scope, where the start URL's redirects ended.
+func (s *State) started(origin string, roots []id, startError *Error) {
+	s.log.event(eventStarted).string(origin).json(startError).int(len(roots))
+	s.origin, s.roots, s.startError = origin, roots, startError
+	for i, root := range roots {
+		s.log.int(int(root))
+		s.node(root).depth = 0
+		s.node(root).sources |= 1 << rootSource(i)
+	}
+}
+
+func rootSource(i int) source {
+	if i == 0 {
+		return fromStart
+	}
+	return fromRedirect
+}
+
+// found gives a URL the next id. Of n it takes the kind, the flags and an alias's target.
+func (s *State) found(url []byte, n node) id {
+	s.log.event(eventFound).bytes(url).int(int(n.kind)).flags(n.disallowed, n.binary).int(int(n.ref))
+	s.urls.Add(url)
+	if n.kind.walked() {
+		s.walked++
+	}
+	n.depth = unreached
+	return id(s.nodes.Add(n))
+}
+
+func (s *State) worded(text []byte) wordID {
+	s.log.event(eventWord).bytes(text)
+	return wordID(s.words.Add(text))
+}
+
+// visited keeps a page's answer, in place of any earlier one. It returns the
+// nodes whose depth fell.
+func (s *State) visited(v *visit) []id {
+	if s.log != nil {
+		s.log.event(eventVisited).int(int(v.node)).int(v.status).string(v.etag).string(v.lastModified).
+			string(v.title).string(v.canonical).flags(v.noindex, v.scripts, v.partial).
+			string(v.location).int(int(v.redirect)).strings(v.sitemaps).string(v.problem).string(string(v.gap)).
+			int(len(v.links))
+		for _, l := range v.links {
+			s.log.int(int(l.to)).int(int(l.text))
+		}
+	}
+	if page := s.node(v.node); page.ref == none {
+		page.ref, s.visits = int32(len(s.visits)), append(s.visits, v)
+	} else {
+		s.visits[page.ref] = v
+	}
+	return s.spreadDepth(v.node)
+}
+
+// spreadDepth passes a node's depth on along the stored links, so that depths
+// are those of the shortest routes in whatever order pages answer.
+func (s *State) spreadDepth(from id) (lowered []id) {
+	for next := 0; ; next++ {
+		if v := s.visitOf(from); v != nil {
+			depth := s.node(from).depth
+			for l, how := range s.edges(v) {
+				to := s.node(l.to)
+				to.sources |= 1 << how
+				if depth+how.cost() < to.depth {
+					to.depth = depth + how.cost()
+					lowered = append(lowered, l.to)
+				}
+			}
+		}
+		if next == len(lowered) {
+			return lowered
+		}
+		from = lowered[next]
+	}
+}
+
+// barred marks a URL that robots.txt has come to disallow since it was found.
+func (s *State) barred(n id) {
+	s.log.event(eventBarred).int(int(n))
+	s.node(n).disallowed = true
+}
+
+func (s *State) listed(l listing) {
+	s.log.event(eventListed).int(int(l.node)).int(int(l.parent)).int(int(l.word)).int(int(l.source))
+	s.node(l.node).listed = true
+	l.depth = s.node(l.node).depth
+	s.listings.Add(l)
+}
+
+// wanted adds a sitemap to be read, or declares one that was only guessed.
+func (s *State) wanted(url string, declared bool, nesting int) *sitemapFile {
+	s.log.event(eventWanted).string(url).flags(declared).int(nesting)
+	file := s.fileIndex[url]
+	if file == nil {
+		file = &sitemapFile{index: len(s.files), url: url, nesting: nesting}
+		s.fileIndex[url], s.files = file, append(s.files, file)
+	}
+	file.declared = declared
+	return file
+}
+
+// opened starts a sitemap's entries, over again if an earlier try broke off.
+func (s *State) opened(file *sitemapFile) {
+	s.log.event(eventOpened).int(file.index)
+	file.entries = file.entries[:0]
+}
+
+// entered adds an entry to a sitemap. It returns the nodes below the entry
+// whose depth fell.
+func (s *State) entered(file *sitemapFile, entry link) []id {
+	s.log.event(eventEntry).int(file.index).int(int(entry.to)).int(int(entry.text))
+	file.entries = append(file.entries, entry)
+	page := s.resolve(entry.to)
+	n := s.node(page)
+	n.sources |= 1 << fromSitemap
+	if !n.kind.walked() || n.depth <= 1 {
+		return nil
+	}
+	n.depth = 1
+	return s.spreadDepth(page)
+}
+
+func (s *State) read(file *sitemapFile, a *sitemapAnswer) {
+	s.log.event(eventRead).int(file.index).int(a.status).string(a.etag).string(a.lastModified).
+		string(a.format).int(a.count).string(a.redirect).strings(a.children).string(a.problem).string(string(a.gap))
+	file.answer = a
+}
+
+func (s *State) noteGap(reason GapReason, example string) {
+	gap := notedGap{reason, clip(example, maxTextSize)}
+	if !s.noted[gap] {
+		s.log.event(eventGap).string(string(gap.reason)).string(gap.example)
+		s.noted[gap] = true
+	}
+}
+
+var changeCodes = []Change{"", Added, Changed, Same}
+
+func (s *State) compared(changes []byte) {
+	s.log.event(eventCompared).bytes(changes)
+	s.changes = changes
+}
+
+func (s *State) ended(summary *Summary) {
+	s.log.event(eventEnded).json(summary)
+	s.summary = summary
+}

@@ -1,0 +1,89 @@
+package bulk
+
+import (
+	"hash/maphash"
+	"strings"
+)
+
+const maxBlockSize = 1 << 20
+
+// Strings is a list of strings that share large blocks of memory. The zero
+// value is empty.
+type Strings struct {
+	items List[string]
+	block *strings.Builder
+}
+
+// Len returns the number of strings.
+func (s *Strings) Len() int { return s.items.Len() }
+
+// At returns string i.
+func (s *Strings) At(i int) string { return *s.items.At(i) }
+
+// Add appends a copy of text and returns its index.
+func (s *Strings) Add(text []byte) int {
+	if s.block == nil || s.block.Cap()-s.block.Len() < len(text) {
+		s.block = new(strings.Builder)
+		s.block.Grow(max(len(text), min(1024+64*s.Len(), maxBlockSize)))
+	}
+	start := s.block.Len()
+	s.block.Write(text)
+	return s.items.Add(s.block.String()[start:])
+}
+
+// Set is a list of distinct strings that can be looked up. The zero value is
+// empty.
+type Set struct {
+	texts Strings
+	// A slot has a string's hash in its upper half and its index plus one in
+	// the lower, so neither growing nor a miss has to touch the strings.
+	slots []uint64
+}
+
+var seed = maphash.MakeSeed()
+
+// Len returns the number of strings.
+func (s *Set) Len() int { return s.texts.Len() }
+
+// At returns string i.
+func (s *Set) At(i int) string { return s.texts.At(i) }
+
+// Find returns the index of text.
+func (s *Set) Find(text []byte) (index int, found bool) {
+	if len(s.slots) == 0 {
+		return 0, false
+	}
+	hash := maphash.Bytes(seed, text) >> 32
+	mask := uint64(len(s.slots) - 1)
+	for i := hash & mask; s.slots[i] != 0; i = (i + 1) & mask {
+		if index := int(uint32(s.slots[i])) - 1; s.slots[i]>>32 == hash && s.At(index) == string(text) {
+			return index, true
+		}
+	}
+	return 0, false
+}
+
+// Add appends a copy of text, which must be new, and returns its index.
+func (s *Set) Add(text []byte) int {
+	if s.Len()*4 >= len(s.slots)*3 {
+		old := s.slots
+		s.slots = make([]uint64, max(2*len(old), 16))
+		for _, slot := range old {
+			if slot != 0 {
+				s.place(slot)
+			}
+		}
+	}
+	index := s.texts.Add(text)
+	s.place(maphash.Bytes(seed, text)>>32<<32 | uint64(index+1))
+	return index
+}
+
+func (s *Set) place(slot uint64) {
+	mask := uint64(len(s.slots) - 1)
+	i := slot >> 32 & mask
+	for s.slots[i] != 0 {
+		i = (i + 1) & mask
+	}
+	s.slots[i] = slot
+}

@@ -1,0 +1,261 @@
+package discovery
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/mapstage/mapstage/discovery/fetch"
+	"github.com/mapstage/mapstage/discovery/sitemap"
+	"github.com/mapstage/mapstage/discovery/weburl"
+)
+
+// entryBatch is how many entries go into the map at a time: few enough to
+// show up promptly, many enough that mu is seldom taken.
+const entryBatch = 512
+
+// readSitemap is the task of reading one sitemap file.
+func (r *run) readSitemap(file *sitemapFile) {
+	reader := &sitemapReader{run: r, file: file, base: weburl.NewBase(file.url, nil)}
+	answer := &sitemapAnswer{}
+	passed := !r.mayRead(file)
+	if !passed {
+		answer = reader.fetch()
+	}
+	whole := reader.finish()
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sitemaps.finish(file)
+	if answer == nil || !whole || passed && r.ctx.Err() != nil {
+		return
+	}
+	if passed && file.declared { // since mayRead looked
+		r.sitemaps.push(file)
+		return
+	}
+	if answer.redirect != "" {
+		r.want(answer.redirect, file.declared, file.nesting+1)
+	}
+	for _, child := range answer.children {
+		r.want(child, true, file.nesting+1)
+	}
+	r.read(file, answer)
+	r.guessFurther()
+}
+
+// mayRead passes over a guess that robots.txt disallows, or that has led to a page of the map.
+func (r *run) mayRead(file *sitemapFile) bool {
+	o := r.relativeOf(file.url)
+	inScope := o != nil && (o == r.home || r.isSubdomain(o))
+	if inScope {
+		r.meet(o)
+		r.readRobots(o)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if file.declared || !inScope {
+		return true
+	}
+	if index, known := r.urls.Find([]byte(file.url)); known && file.nesting > 0 && slices.Contains(r.roots, id(index)) {
+		return false
+	}
+	_, path := weburl.Split(file.url)
+	return o.rules.Allows(path) && (o.robotsErr == nil || !o.closed)
+}
+
+// pageFromSitemapFile saves a second request for a sitemap that a page links
+// to. It needs mu, and lets go of it while that file is being read.
+func (r *run) pageFromSitemapFile(url string) *page {
+	file := r.fileIndex[url]
+	if read := r.sitemaps.reading[file]; read != nil {
+		r.mu.Unlock()
+		<-read
+		r.mu.Lock()
+	}
+	if file == nil || file.answer == nil {
+		return nil
+	}
+	if a := file.answer; a.format != "" || a.status == http.StatusNotFound {
+		return &page{url: url, visit: visit{status: a.status, validators: a.validators}}
+	}
+	return nil
+}
+
+// A sitemapReader passes one file's entries into the map as they arrive.
+type sitemapReader struct {
+	*run
+	file *sitemapFile
+	base *weburl.Base
+
+	answer    *sitemapAnswer
+	batch     entries
+	waiting   entries // for their origins' verdicts, which take requests of their own
+	undecided map[*origin]bool
+}
+
+// entries holds sitemap entries end to end: a URL, then its details.
+type entries struct {
+	text []byte
+	ends [][2]int32
+}
+
+func (e *entries) add(url, details []byte) {
+	e.text = append(append(e.text, url...), details...)
+	e.ends = append(e.ends, [2]int32{int32(len(e.text) - len(details)), int32(len(e.text))})
+}
+
+// fetch returns the file's answer, or nil if the run was halted first.
+func (s *sitemapReader) fetch() *sitemapAnswer {
+	request := fetch.Request{URL: s.file.url}
+	earlier := s.earlierSitemap(s.file.url)
+	if earlier != nil {
+		request.ETag, request.LastModified = earlier.answer.etag, earlier.answer.lastModified
+	}
+	for bounced := false; ; bounced = true {
+		s.answer = &sitemapAnswer{}
+		response, err := s.session.Get(s.ctx, request, s.parse)
+		if err != nil && s.ctx.Err() != nil {
+			return nil
+		}
+		if earlier != nil && response.Status == http.StatusNotModified {
+			return s.recall(earlier)
+		}
+		s.interpret(response, err)
+		if s.answer.redirect != s.file.url || bounced || response.Header.Get("Set-Cookie") == "" {
+			return s.answer
+		}
+	}
+}
+
+func (s *sitemapReader) interpret(response fetch.Response, err error) {
+	a := s.answer
+	a.status = response.Status
+	if err != nil {
+		a.problem = clip(err.Error(), maxTextSize)
+	} else if a.status >= http.StatusMultipleChoices {
+		a.problem = fmt.Sprintf("status %d", a.status)
+	}
+	switch {
+	case errors.Is(err, sitemap.ErrNotSitemap):
+	case errors.Is(err, sitemap.ErrTooLarge):
+		a.gap = GapTooLarge
+	case errors.Is(err, fetch.ErrBlocked):
+		a.gap = GapBlocked
+	case err != nil || a.status >= http.StatusInternalServerError || a.status == http.StatusTooManyRequests:
+		a.gap = GapSitemapFailed
+	case a.status >= http.StatusBadRequest:
+	case a.status >= http.StatusMultipleChoices:
+		if a.redirect = redirectTarget(s.file.url, response.Header.Get("Location")); a.redirect != "" {
+			a.problem = ""
+		}
+	default:
+		a.validators = validatorsOf(response)
+	}
+}
+
+func (s *sitemapReader) parse(_ fetch.Response, body io.Reader) error {
+	s.open()
+	s.answer = &sitemapAnswer{}
+	var url, details []byte
+	format, err := sitemap.Read(body, func(entry *sitemap.Entry) error {
+		var ok bool
+		url, ok = appendLoosely(url[:0], s.base, s.home, entry.Loc)
+		if !entry.IsAlternate {
+			s.answer.count++
+		}
+		switch {
+		case entry.IsSitemap && !ok:
+			s.answer.gap, s.answer.problem = GapSitemapFailed, "an entry is not an http or https address"
+		case entry.IsSitemap && len(s.answer.children) > maxSitemaps:
+			return fmt.Errorf("%w: it lists more than 50,000 sitemaps", sitemap.ErrTooLarge)
+		case entry.IsSitemap:
+			s.answer.children = append(s.answer.children, string(url[:min(len(url), weburl.MaxLength+1)]))
+		case ok:
+			details = appendDetails(details[:0], entry)
+			return s.add(s.params.Drop(url), details)
+		}
+		return nil
+	})
+	s.answer.format = string(format)
+	return err
+}
+
+func appendDetails(dst []byte, entry *sitemap.Entry) []byte {
+	if len(entry.Lastmod)+len(entry.Changefreq)+len(entry.Priority) == 0 {
+		return dst
+	}
+	for i, detail := range [][]byte{entry.Lastmod, entry.Changefreq, entry.Priority} {
+		if i > 0 {
+			dst = append(dst, detailSeparator...)
+		}
+		if len(detail) > maxTextSize || slices.Contains(detail, detailSeparator[0]) {
+			detail = []byte(strings.ReplaceAll(clip(string(detail), maxTextSize), detailSeparator, ""))
+		}
+		dst = append(dst, detail...)
+	}
+	return dst
+}
+
+func (s *sitemapReader) open() {
+	s.flush()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.opened(s.file)
+}
+
+func (s *sitemapReader) add(url, details []byte) error {
+	if s.batch.add(url[:min(len(url), weburl.MaxLength+1)], details); len(s.batch.ends) < entryBatch {
+		return nil
+	}
+	s.flush()
+	if len(s.waiting.text) > sitemap.MaxSize {
+		return sitemap.ErrTooLarge
+	}
+	return s.ctx.Err()
+}
+
+// flush adds the batch to the map.
+func (s *sitemapReader) flush() {
+	if len(s.batch.ends) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	start := int32(0)
+	for _, ends := range s.batch.ends {
+		url, details := s.batch.text[start:ends[0]], s.batch.text[ends[0]:ends[1]]
+		start = ends[1]
+		n, o := s.intern(url)
+		if o != nil {
+			if s.undecided == nil {
+				s.undecided = map[*origin]bool{}
+			}
+			s.undecided[o] = true
+			s.waiting.add(url, details)
+		} else if n != none {
+			entry := link{n, s.wordFor(details)}
+			lowered := s.entered(s.file, entry)
+			s.followEntry(entry)
+			for _, n := range lowered {
+				s.consider(n)
+			}
+		}
+	}
+	s.batch = entries{s.batch.text[:0], s.batch.ends[:0]}
+	s.fill()
+	s.awaitDelivery()
+}
+
+// finish adds the last entries, and reports whether all are in the map.
+func (s *sitemapReader) finish() bool {
+	if s.flush(); len(s.undecided) > 0 {
+		s.meetAll(s.undecided)
+		s.batch, s.waiting = s.waiting, entries{}
+		s.flush()
+	}
+	return len(s.waiting.ends) == 0
+}
