@@ -74,8 +74,8 @@ func (r *route) awaitTurn(ctx context.Context) error {
 	}
 	defer r.host.gate.leave()
 
-	// An answer that arrives during these waits may ask for a pause or lower
-	// the concurrency, so they start again until both still hold.
+	// An answer that arrives during these waits may ask for a pause, block the
+	// session or lower the concurrency. The waits then start again.
 	for {
 		if err := r.host.awaitSlot(ctx, r.concurrency); err != nil {
 			return err
@@ -87,7 +87,7 @@ func (r *route) awaitTurn(ctx context.Context) error {
 		if err := r.awaitRates(ctx, own, r.shares); err != nil {
 			return err
 		}
-		if r.pauseLeft() <= 0 && r.host.hasSlot(r.concurrency) {
+		if r.pauseLeft() <= 0 && r.standing.blocked.Load() == nil && r.host.hasSlot(r.concurrency) {
 			r.host.takeSlot()
 			return nil
 		}
