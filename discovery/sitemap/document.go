@@ -98,10 +98,8 @@ func (d *document) endTag() {
 	case t.isEntry():
 		d.endEntry()
 	case t == locTag && d.entry.hasStrayText:
-		d.entry.dropInterruptedLoc()
-		if d.format != "" {
-			d.out.note(errBrokenEntry)
-		}
+		d.entry.breakOff()
+		d.noteBrokenEntry()
 	case t.isField():
 		d.entry.endField()
 	case d.entry.isOpen():
@@ -115,7 +113,7 @@ func (d *document) startRoot(t tag, attrs *attributes) {
 	if d.entry.isOpen() && d.format != "" {
 		d.out.note(errCutOff) // one document was written over the end of another
 	}
-	d.entry.abandonField()
+	d.entry.breakOff()
 	d.endEntry()
 	d.format, d.rootPrefix = rootFormats[t], string(d.name.prefix)
 	d.openRoots++
@@ -154,6 +152,7 @@ func (d *document) endEntry() {
 		d.format, d.out.format = URLSet, URLSet
 		d.out.note(errNoRoot)
 	}
+	e.useOwnText()
 	switch {
 	case d.format == "":
 	case e.tag == urlTag && d.format == URLSet:
@@ -167,29 +166,31 @@ func (d *document) endEntry() {
 	e.reset()
 }
 
-func (d *document) text(text []byte) { d.entry.addText(text) }
-
+// cdata takes a CDATA section. One that holds the ends of entries was left open.
 func (d *document) cdata(text []byte) {
-	d.checkSwallowed(text)
+	holds := func(part string) bool { return bytes.Contains(text, []byte(part)) }
+	var wasLeftOpen bool
+	if d.isFeed() { // whose items may well quote markup
+		wasLeftOpen = holds(cdataStart) && (holds("</item>") || holds("</entry>"))
+	} else {
+		wasLeftOpen = holds("</loc>") || holds("</url>")
+	}
+	if wasLeftOpen {
+		d.entry.abandonField()
+		d.noteBrokenEntry()
+	}
 	d.entry.addCDATA(text)
 }
 
-// checkSwallowed notices entries inside a CDATA section or an attribute value,
-// which means that it was left open.
-func (d *document) checkSwallowed(text []byte) {
-	if d.format == "" || bytes.IndexByte(text, '<') < 0 {
-		return
-	}
-	if bytes.Contains(text, []byte("</loc>")) || bytes.Contains(text, []byte("</url>")) && !d.isFeed() ||
-		bytes.Contains(text, []byte(cdataStart)) && bytes.Contains(text, []byte("</item>")) {
-		d.entry.abandonField()
+func (d *document) noteBrokenEntry() {
+	if d.format != "" {
 		d.out.note(errBrokenEntry)
 	}
 }
 
 // finish ends the file, of which rest was an unfinished token.
 func (d *document) finish(rest []byte) {
-	d.entry.abandonField()
+	d.entry.breakOff()
 	d.endEntry()
 	start := documentStart.FindIndex(rest[:min(len(rest), headSize)])
 	if d.openRoots > 0 || d.expectsRoot || start != nil && start[0] == 0 {

@@ -119,15 +119,19 @@ func (e *entry) fits(text []byte) bool {
 }
 
 func (e *entry) decodeText() {
-	e.appendDecoded(e.undecoded)
+	if !e.appendDecoded(e.undecoded) {
+		e.abandonField()
+	}
 	e.undecoded = e.undecoded[:0]
 }
 
-func (e *entry) appendDecoded(text []byte) {
+func (e *entry) appendDecoded(text []byte) (ok bool) {
 	var unknown bool
 	if e.values, unknown = appendDecoded(e.values, text); unknown && e.hasOwnEntities {
 		e.fault = errOwnEntity
+		return false
 	}
+	return true
 }
 
 // keep returns a lasting, decoded copy of an attribute's value.
@@ -140,13 +144,14 @@ func (e *entry) keep(value []byte) []byte {
 		return nil
 	}
 	start := len(e.values)
-	e.appendDecoded(value)
+	if !e.appendDecoded(value) {
+		return nil
+	}
 	return tidy(e.values[start:])
 }
 
 func (e *entry) endField() {
-	if e.inField {
-		e.decodeText()
+	if e.decodeText(); e.inField {
 		e.fields[len(e.fields)-1].text = tidy(e.values[e.valueStart:])
 		e.inField = false
 	}
@@ -157,9 +162,10 @@ func (e *entry) abandonField() {
 	e.inField, e.undecoded = false, e.undecoded[:0]
 }
 
-// dropInterruptedLoc is for a </loc> that shows that markup was inside the
-// address, and not after one that was left open.
-func (e *entry) dropInterruptedLoc() {
+// breakOff is for an entry that proves to be broken. Markup that cut its last
+// field short was then inside the value, and not after one that was left open.
+func (e *entry) breakOff() {
+	e.abandonField()
 	if last := len(e.fields) - 1; last >= 0 && e.fields[last].interrupted {
 		e.fields[last].text = nil
 	}
@@ -198,13 +204,22 @@ func (e *entry) textOf(t tag) []byte {
 	return nil
 }
 
+// useOwnText lets an address that stands bare in the entry serve as its <loc>.
+func (e *entry) useOwnText() {
+	if own := e.textOf(ownText); (isAbsolute(own) || isPath(own)) && e.textOf(locTag) == nil {
+		e.fields[0].tag = locTag
+	}
+}
+
 // emitPages emits the page of a <url>, and then its alternates.
 func (e *entry) emitPages(out *output) {
-	page := Entry{Loc: e.textOf(locTag), Lastmod: e.textOf(lastmodTag), Changefreq: e.textOf(changefreqTag), Priority: e.textOf(priorityTag)}
-	if own := e.textOf(ownText); page.Loc == nil && (isAbsolute(own) || isPath(own)) {
-		page.Loc = own
+	page := Entry{Lastmod: e.textOf(lastmodTag), Changefreq: e.textOf(changefreqTag), Priority: e.textOf(priorityTag)}
+	for i := range e.fields {
+		if f := &e.fields[i]; f.tag == locTag {
+			page.Loc = f.text
+			out.emit(page)
+		}
 	}
-	out.emit(page)
 	for i := range e.fields {
 		attrs := &e.fields[i].attrs
 		if len(attrs[hreflangAttr]) > 0 && (attrs[relAttr] == nil || bytes.EqualFold(attrs[relAttr], []byte("alternate"))) {

@@ -78,7 +78,7 @@ func (d *document) readWithoutLexer(data []byte) int {
 		end++
 	}
 	if end > 0 {
-		d.text(data[:end])
+		d.entry.addText(data[:end])
 	}
 	return end
 }
@@ -124,7 +124,9 @@ func (d *document) readStartTag(lexer *xml.Lexer, isInstruction bool) bool {
 	for {
 		switch kind, _ := lexer.Next(); kind {
 		case xml.AttributeToken:
-			d.checkSwallowed(lexer.AttrVal())
+			if bytes.Contains(lexer.AttrVal(), []byte("</")) {
+				d.noteBrokenEntry() // its quote was left open
+			}
 			if d.name.tag != otherTag {
 				attrs.set(lexer.Text(), lexer.AttrVal())
 			}

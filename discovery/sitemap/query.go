@@ -17,22 +17,19 @@ const maxQueried = 250_000
 var (
 	errManyEntries = fmt.Errorf("%w: an index or feed has over %d entries", ErrTooLarge, maxQueried)
 
-	sitemapName = regexp.MustCompile(`(?i)\.(xml|gz)(\?|$)|sitemap[^/]*\.txt$`)
+	sitemapName = regexp.MustCompile(`(?i)(\.xml|\.gz|sitemap[^/]*\.(txt|php|as[hp]x))(\?|$)`)
 )
 
-// Where an entry's address is, best first.
-var (
-	indexAddress = []string{"loc", "text[starts-with(., '/') or contains(., '://')]"}
-	feedAddress  = []string{
-		"link[not(@href)]",
-		"link[not(@rel) or @rel='alternate'][not(@type) or contains(@type, 'html')]",
-		"link[not(@rel) or @rel='alternate']",
-		// Feeds deny that a guid is a permalink when it may change, yet a web
-		// address there is still the item's page.
-		"guid[starts-with(., 'http://') or starts-with(., 'https://')]",
-		"guid[starts-with(., '/')][not(@ispermalink='false')]",
-	}
-)
+// feedAddress says where an item's address is, best first.
+var feedAddress = []string{
+	"link[not(@href)]",
+	"link[not(@rel) or @rel='alternate'][not(@type) or contains(@type, 'html')]",
+	"link[not(@rel) or @rel='alternate']",
+	// Feeds deny that a guid is a permalink when it may change, yet a web
+	// address there is still the item's page.
+	"guid[starts-with(., 'http://') or starts-with(., 'https://')]",
+	"guid[starts-with(., '/')][not(@ispermalink='false')]",
+}
 
 const feedAlternates = "link[@hreflang][not(@rel) or @rel='alternate']"
 
@@ -57,11 +54,14 @@ func (q *querier) emit(e *entry, out *output) {
 	tree := treeOf(e)
 	if e.tag == itemTag {
 		q.emitItem(tree, string(e.base), out)
-	} else if loc := findFirst(tree, indexAddress...); loc != nil {
+		return
+	}
+	lastmod := dateOf(tree)
+	for _, loc := range xmlquery.Find(tree, "loc") {
 		address := loc.InnerText()
 		out.emit(Entry{
 			Loc:     []byte(address),
-			Lastmod: dateOf(tree),
+			Lastmod: lastmod,
 			// A <url> in an index is a slip for <sitemap>, or else a page.
 			IsSitemap: e.tag == sitemapTag || sitemapName.MatchString(address),
 		})

@@ -37,7 +37,7 @@ func (t tag) isField() bool { return t >= locTag }
 
 func tagOf(local []byte) tag {
 	switch string(local) {
-	case "html", "head", "body":
+	case "html", "head", "body", "svg":
 		return htmlTag
 	case "urlset":
 		return urlsetTag

@@ -38,12 +38,7 @@ func readLines(w *window, out *output) (isMarkup bool) {
 			}
 			return false
 		}
-		if out.format == "" {
-			if l.preamble++; l.preamble > maxPreamble || l.preamble == 1 && jsonStart.Match(line) {
-				return false
-			}
-		}
-		l.readLine(trim(line))
+		l.readLine(line)
 		w.data = w.data[end:]
 	}
 	return false
@@ -90,8 +85,10 @@ type list struct {
 }
 
 func (l *list) readLine(line []byte) {
-	cell := firstCell(line)
+	cell := firstCell(trim(line))
 	switch {
+	case l.out.format == "" && l.isSomethingElse(line):
+		l.out.stop(ErrNotSitemap)
 	case len(cell) > maxValue:
 		if isAbsolute(cell) || l.out.format != "" {
 			l.out.note(errLongValue)
@@ -106,6 +103,13 @@ func (l *list) readLine(line []byte) {
 	case l.unclear == nil && bytes.IndexByte(cell, '.') > 0 && schemeless.Match(cell):
 		l.unclear = fmt.Errorf("the line %.80q lacks http:// or https://", cell)
 	}
+}
+
+// isSomethingElse judges each line until one holds an address.
+func (l *list) isSomethingElse(line []byte) bool {
+	l.preamble++
+	isBinary := !isAbsolute(line) && bytes.ContainsFunc(line, func(r rune) bool { return r < '\t' })
+	return isBinary || l.preamble > maxPreamble || l.preamble == 1 && jsonStart.Match(line)
 }
 
 // firstCell drops the quotes and further columns that a spreadsheet adds.
