@@ -1,57 +1,11 @@
 package links
 
 import (
-	"bytes"
-	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
-
-// open makes a body ready for the lexer. Most encodings spell markup in ASCII,
-// so that the body can be read as it is, and only the pieces that are handed
-// out need decoding.
-func (p *Page) open(body []byte, contentType string) {
-	p.xhtml = isXHTML(contentType)
-	enc, name, certain := charset.DetermineEncoding(body, contentType)
-	if p.xhtml && !certain {
-		enc, name = xmlEncoding(body, enc, name)
-	}
-	p.source, p.decoder.charset = body, unicode.UTF8.NewDecoder()
-	switch name {
-	case "utf-8":
-	case "iso-2022-jp":
-		p.Encoding = enc
-		fallthrough
-	case "utf-16be", "utf-16le", "replacement":
-		p.source = appendUTF8(nil, body, enc.NewDecoder())
-	default:
-		p.Encoding, p.decoder.charset = enc, enc.NewDecoder()
-	}
-	p.source = bytes.TrimPrefix(p.source, []byte("\uFEFF"))
-}
-
-var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([^"']+)`)
-
-// xmlEncoding corrects what was found by the rules of HTML: an XML declaration
-// comes first, and the default is UTF-8.
-func xmlEncoding(body []byte, found encoding.Encoding, foundName string) (encoding.Encoding, string) {
-	if match := xmlDeclaration.FindSubmatch(body[:min(len(body), 1024)]); match != nil {
-		// What could be read as ASCII is not UTF-16, whatever it says.
-		if enc, name := charset.Lookup(string(match[1])); enc != nil && name != "utf-16le" && name != "utf-16be" {
-			return enc, name
-		}
-	}
-	if found == charmap.Windows1252 { // a declared one is wrapped
-		return unicode.UTF8, "utf-8"
-	}
-	return found, foundName
-}
 
 func appendUTF8(dst, text []byte, charset transform.Transformer) []byte {
 	// Decoders do not fail: they write U+FFFD for what they cannot read.

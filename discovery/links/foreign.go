@@ -33,16 +33,32 @@ func (f foreignContent) current() atom.Atom {
 	return f[len(f)-1].namespace
 }
 
+func (f foreignContent) namespaceOf(t *tag) atom.Atom {
+	namespace := f.current()
+	switch t.atom {
+	case atom.Svg, atom.Math:
+		if namespace == atom.Html || t.atom == atom.Svg && f.parentIs(atom.AnnotationXml) {
+			return t.atom
+		}
+	case atom.Mglyph, atom.Malignmark:
+		if f.parentIs(atom.Mi, atom.Mo, atom.Mn, atom.Ms, atom.Mtext) {
+			return atom.Math
+		}
+	}
+	return namespace
+}
+
+// parentIs reports whether the innermost element is one of these of MathML.
+func (f foreignContent) parentIs(names ...atom.Atom) bool {
+	return len(f) > 0 && f[len(f)-1].namespace == atom.Math && slices.Contains(names, lookup(f[len(f)-1].name))
+}
+
 // start takes every start tag, and reports whether its element is foreign.
 func (f *foreignContent) start(t *tag) bool {
 	for f.current() != atom.Html && isAlwaysHTML(t) {
 		*f = (*f)[:len(*f)-1]
 	}
-	namespace := f.current()
-	if namespace == atom.Html && (t.atom == atom.Svg || t.atom == atom.Math) ||
-		namespace == atom.Math && t.atom == atom.Svg && lookup((*f)[len(*f)-1].name) == atom.AnnotationXml {
-		namespace = t.atom
-	}
+	namespace := f.namespaceOf(t)
 	if namespace == atom.Html && (len(*f) == 0 || isVoid(t.atom)) {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 
 // frames follows whether a page is a frameset. A browser shows either a page's
 // frames or its body, whichever begins first, and ignores the other's tags.
+// Only a body that shows nothing yet gives way to frames; what was found in it is kept.
 type frames struct {
 	ruledOut, seen bool
 	open           int // framesets

@@ -1,6 +1,9 @@
 package links
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // Nine tags in ten mean nothing to a mapper, and reading them would be most of
 // the work. So the skimmer leaps to the next "<" that looks as if it mattered,
@@ -38,8 +41,8 @@ func nextNotable(source []byte, i int) int {
 // markup is sure to end in text too. That is so if no "<" follows its last ">",
 // and that ">" is in no quoted value.
 func endsInText(stretch []byte) bool {
-	for i := len(stretch) - 1; i >= 0; i-- {
-		switch stretch[i] {
+	for i, c := range slices.Backward(stretch) {
+		switch c {
 		case '<':
 			return false
 		case '>':

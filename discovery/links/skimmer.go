@@ -10,11 +10,12 @@ import (
 // A Skimmer reads one page after another, and reuses its buffers. The zero
 // value is ready. It is not safe for concurrent use.
 type Skimmer struct {
-	page    Page
-	values  []byte // attribute values that had to be decoded
-	lexer   lexer
-	foreign foreignContent
-	frames  frames
+	page     Page
+	detector detector
+	values   []byte // attribute values that had to be decoded
+	lexer    lexer
+	foreign  foreignContent
+	frames   frames
 	// templates counts those that are open.
 	templates int
 	hasTitle  bool
@@ -37,11 +38,12 @@ func reuse[E any](buffer []E) []E {
 // is valid until the next call, and while body is unchanged.
 func (s *Skimmer) Skim(body []byte, contentType string) *Page {
 	*s = Skimmer{
-		page:    Page{Links: reuse(s.page.Links), decoder: decoder{references: s.page.decoder.references}},
-		values:  reuse(s.values),
-		foreign: reuse(s.foreign),
+		page:     Page{Links: reuse(s.page.Links), xhtml: isXHTML(contentType), decoder: s.page.decoder},
+		detector: s.detector,
+		values:   reuse(s.values),
+		foreign:  reuse(s.foreign),
 	}
-	s.page.open(body, contentType)
+	s.page.open(body, s.detector.detect(body, contentType))
 	s.lexer.source = s.page.source
 
 	lexer, landing := &s.lexer, -1
@@ -177,11 +179,10 @@ func (s *Skimmer) addLink(href []byte) (added bool) {
 	if href == nil {
 		return false
 	}
-	links := s.page.Links
-	if len(links) == cap(links) {
-		links = slices.Grow(links, len(links)) // append would copy millions of links twenty times
+	if links := s.page.Links; len(links) == cap(links) {
+		s.page.Links = slices.Grow(links, len(links)) // append grows a long list in small steps, with much garbage
 	}
-	s.page.Links = append(links, Link{Href: href})
+	s.page.Links = append(s.page.Links, Link{Href: href})
 	return true
 }
 

@@ -14,7 +14,8 @@ func (p *Page) AppendText(dst []byte, link Link) []byte {
 	if l.next(false) == endOfPage {
 		return dst
 	}
-	start, alt := len(dst), []byte(nil)
+	start := len(dst)
+	var alt []byte
 	if l.tag.atom == atom.Area {
 		alt = l.tag.attribute("alt")
 	} else {

@@ -37,8 +37,14 @@ func (set *byteSet) span(text []byte) int {
 
 // appendPath appends a normalised directory, and follows a relative path from it.
 func appendPath(dst []byte, directory string, path []byte) []byte {
+	for bytes.HasPrefix(path, []byte("../")) {
+		directory, path = directory[:parent(directory)], path[len("../"):]
+	}
 	root := len(dst)
 	dst = append(dst, directory...)
+	if isPlainPath(path) {
+		return append(dst, path...)
+	}
 	for {
 		start := len(dst)
 		for len(path) > 0 && !isSlash(path[0]) {
@@ -48,8 +54,7 @@ func appendPath(dst []byte, directory string, path []byte) []byte {
 		case ".", "%2E":
 			dst = dst[:start]
 		case "..", ".%2E", "%2E.", "%2E%2E":
-			parent := max(bytes.LastIndexByte(dst[root:start-1], '/'), 0)
-			dst = dst[:root+parent+1]
+			dst = dst[:root+parent(dst[root:start])]
 		default:
 			if len(path) > 0 {
 				dst = append(dst, '/')
@@ -59,6 +64,29 @@ func appendPath(dst []byte, directory string, path []byte) []byte {
 			return dst
 		}
 		path = path[1:]
+	}
+}
+
+// parent returns the length of a directory's parent. The root is its own.
+func parent[Text string | []byte](directory Text) int {
+	length := max(len(directory)-1, 1)
+	for directory[length-1] != '/' {
+		length--
+	}
+	return length
+}
+
+// isPlainPath reports whether a path is sure to have no dot segment and nothing to escape.
+func isPlainPath(path []byte) bool {
+	for {
+		if len(path) > 0 && path[0] == '.' {
+			return false
+		}
+		n := plainInSegment.span(path)
+		if n == len(path) || path[n] != '/' {
+			return n == len(path)
+		}
+		path = path[n+1:]
 	}
 }
 
