@@ -67,7 +67,7 @@ func (d *document) role() tag {
 func (d *document) startTag(attrs *attributes) {
 	switch t := d.role(); {
 	case t == htmlTag:
-		d.out.stop(ErrNotSitemap)
+		d.out.stop(errWebPage)
 	case t.isRoot():
 		d.startRoot(t, attrs)
 	case t.isEntry():

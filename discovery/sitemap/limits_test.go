@@ -103,6 +103,17 @@ func TestMaxSizeCountsUnpackedBytes(t *testing.T) {
 	check(t, sitemap.URLSet, sitemap.ErrTooLarge, []example{{"a byte more", gzipped(file + gzipped(" ")), "/tea /cups"}})
 }
 
+func TestAnIndexHasALimitOfEntries(t *testing.T) {
+	count := 0
+	_, err := sitemap.Read(strings.NewReader("<sitemapindex>"+strings.Repeat("<loc>/a</loc>", 250_001)+"</sitemapindex>"), func(*sitemap.Entry) error {
+		count++
+		return nil
+	})
+	if count != 250_000 || !errors.Is(err, sitemap.ErrTooLarge) {
+		t.Errorf("%d entries, %v", count, err)
+	}
+}
+
 func TestALargeEntryIsLeftOut(t *testing.T) {
 	check(t, sitemap.URLSet, sitemap.ErrTooLarge, []example{
 		{"address", urlset(urls("/tea", long[:70_000], long, "<![CDATA["+long+"]]>", "/cups")), "/tea /cups"},

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
+	"path"
 	"strings"
 
 	"github.com/antchfx/xmlquery"
@@ -14,11 +14,10 @@ import (
 // the sitemap protocol allows. An entry with many links counts as several.
 const maxQueried = 250_000
 
-var (
-	errManyEntries = fmt.Errorf("%w: an index or feed has over %d entries", ErrTooLarge, maxQueried)
+// maxBase is the longest xml:base that is applied: it is copied for each entry.
+const maxBase = 2 << 10
 
-	sitemapName = regexp.MustCompile(`(?i)(\.xml|\.gz|sitemap[^/]*\.(txt|php|as[hp]x))(\?|$)`)
-)
+var errManyEntries = fmt.Errorf("%w: an index or feed has over %d entries", ErrTooLarge, maxQueried)
 
 // feedAddress says where an item's address is, best first.
 var feedAddress = []string{
@@ -47,7 +46,7 @@ type querier struct {
 }
 
 func (q *querier) emit(e *entry, out *output) {
-	if q.count += 1 + len(e.fields)/8; q.count > maxQueried {
+	if q.count += 1 + len(e.fields)/4; q.count > maxQueried {
 		out.stop(errManyEntries)
 		return
 	}
@@ -63,9 +62,20 @@ func (q *querier) emit(e *entry, out *output) {
 			Loc:     []byte(address),
 			Lastmod: lastmod,
 			// A <url> in an index is a slip for <sitemap>, or else a page.
-			IsSitemap: e.tag == sitemapTag || sitemapName.MatchString(address),
+			IsSitemap: e.tag == sitemapTag || isNamedLikeSitemap(address),
 		})
 	}
+}
+
+func isNamedLikeSitemap(address string) bool {
+	address, _, _ = strings.Cut(strings.ToLower(address), "?")
+	switch path.Ext(address) {
+	case ".xml", ".gz":
+		return true
+	case ".txt", ".php", ".aspx", ".ashx":
+		return strings.Contains(path.Base(address), "sitemap")
+	}
+	return false
 }
 
 func (q *querier) emitItem(item *xmlquery.Node, itemBase string, out *output) {
@@ -111,9 +121,9 @@ func treeOf(e *entry) *xmlquery.Node {
 	return tree
 }
 
-func findFirst(tree *xmlquery.Node, paths ...string) *xmlquery.Node {
-	for _, path := range paths {
-		if node := xmlquery.FindOne(tree, path); node != nil {
+func findFirst(tree *xmlquery.Node, queries ...string) *xmlquery.Node {
+	for _, query := range queries {
+		if node := xmlquery.FindOne(tree, query); node != nil {
 			return node
 		}
 	}
@@ -130,7 +140,7 @@ func dateOf(tree *xmlquery.Node) []byte {
 // resolve applies xml:base values, innermost first, until address is absolute.
 func resolve(address string, bases ...string) string {
 	for _, base := range bases {
-		if base == "" || len(base) > headSize || isAbsolute([]byte(address)) {
+		if base == "" || len(base) > maxBase || isAbsolute([]byte(address)) {
 			continue
 		}
 		baseURL, err := url.Parse(base)

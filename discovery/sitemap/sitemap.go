@@ -26,6 +26,8 @@ var (
 	// ErrTooLarge means that the file, or one part of it, passed a limit.
 	ErrTooLarge = errors.New("sitemap too large")
 
+	errEmpty     = fmt.Errorf("%w: the file is empty", ErrNotSitemap)
+	errWebPage   = fmt.Errorf("%w: the file is a web page", ErrNotSitemap)
 	errLongValue = fmt.Errorf("%w: an entry has a value of over %d KiB", ErrTooLarge, maxValue>>10)
 )
 
@@ -67,6 +69,9 @@ func Read(r io.Reader, each func(*Entry) error) (Format, error) {
 	}
 	out := &output{each: each}
 	w := newWindow(decode(unpacked))
+	if w.err != nil && len(trimLeft(w.data)) == 0 {
+		out.stop(errEmpty)
+	}
 	if isMarkup := readLines(w, out); isMarkup {
 		readXML(w, out)
 	}

@@ -8,13 +8,12 @@ import (
 	"regexp"
 )
 
-// maxPreamble is how many lines may come before the first address or tag.
-const maxPreamble = 10_000
+// maxPreamble is how many bytes of text may come before the first address or tag.
+const maxPreamble = 1 << 20
 
 var (
 	documentStart = regexp.MustCompile(`(?i)<(\?xml|(\w+:)?(urlset|sitemapindex|rss|feed|rdf)\b)`)
 	jsonStart     = regexp.MustCompile(`^(\{|\[\s*($|["\[\]{]))`)
-	schemeless    = regexp.MustCompile(`^(?i:www\.[a-z0-9.-]+$|[a-z0-9.-]+\.[a-z]{2,}/)`)
 )
 
 // readLines reads a plain list of addresses. If markup comes before any
@@ -80,7 +79,7 @@ func isXML(line []byte) bool {
 // list reads the lines of a text sitemap. Titles and comments are skipped.
 type list struct {
 	out      *output
-	preamble int   // lines so far, until one held an address
+	preamble int   // bytes so far, until one held an address
 	unclear  error // a line that may have been meant as an address
 }
 
@@ -100,16 +99,18 @@ func (l *list) readLine(line []byte) {
 			address, cell = cutAddress(cell)
 			l.out.emit(Entry{Loc: tidy(address)})
 		}
-	case l.unclear == nil && bytes.IndexByte(cell, '.') > 0 && schemeless.Match(cell):
+	case l.unclear == nil && lacksScheme(cell):
 		l.unclear = fmt.Errorf("the line %.80q lacks http:// or https://", cell)
 	}
 }
 
 // isSomethingElse judges each line until one holds an address.
 func (l *list) isSomethingElse(line []byte) bool {
-	l.preamble++
+	isJSON := l.preamble == 0 && jsonStart.Match(line)
+	isTooLate := l.preamble > maxPreamble
+	l.preamble += len(line)
 	isBinary := !isAbsolute(line) && bytes.ContainsFunc(line, func(r rune) bool { return r < '\t' })
-	return isBinary || l.preamble > maxPreamble || l.preamble == 1 && jsonStart.Match(line)
+	return isJSON || isTooLate || isBinary
 }
 
 // firstCell drops the quotes and further columns that a spreadsheet adds.
@@ -149,6 +150,12 @@ func isAbsolute(text []byte) bool {
 // sentence nor a comment in a script.
 func isPath(text []byte) bool {
 	return len(text) > 0 && text[0] == '/' && !bytes.ContainsAny(text, " \t*") && !bytes.HasPrefix(text, []byte("//"))
+}
+
+// lacksScheme reports whether text is like "example.com/a" or "www.example.com".
+func lacksScheme(text []byte) bool {
+	host, _, hasPath := bytes.Cut(text, []byte("/"))
+	return (hasPath || hasPrefixFold(host, "www.")) && bytes.IndexByte(host, '.') > 0 && !bytes.ContainsAny(host, " \t#:<")
 }
 
 func hasPrefixFold(text []byte, prefix string) bool {
