@@ -19,6 +19,8 @@ type commands struct {
 	Settings settings.File    `embed:""`
 	Version  kong.VersionFlag `help:"Print the version."`
 
+	Map mapCmd `cmd:"" group:"site" help:"Map one site in this process, with no broker."`
+
 	Reports reportCommands `embed:"" group:"saved"`
 
 	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`

@@ -1,0 +1,136 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/stage/testbin"
+)
+
+func binary(t *testing.T, args ...string) (cmd *exec.Cmd, stdout, stderr *bytes.Buffer) {
+	cmd = exec.CommandContext(t.Context(), testbin.Path(t, "mapstage"), args...)
+	stdout, stderr = &bytes.Buffer{}, &bytes.Buffer{}
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	return cmd, stdout, stderr
+}
+
+func TestInterruptedMapIsPrintedAndResumes(t *testing.T) {
+	site := startExampleSite(t)
+	args := []string{"map", site.URL + "/stuck/", "--path-prefix", "/stuck/", "--format", "json", "--journal", filepath.Join(t.TempDir(), "journal")}
+	cmd, stdout, stderr := binary(t, args...)
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-site.stuck
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); err != nil {
+		t.Fatalf("%v: %s", err, stderr)
+	}
+	var result discovery.Result
+	if err := json.Unmarshal(stdout.Bytes(), &result); err != nil {
+		t.Fatal(err)
+	}
+	cancelled := slices.ContainsFunc(result.Gaps, func(gap discovery.Gap) bool { return gap.Reason == discovery.GapCancelled })
+	if !result.OK || result.Coverage != discovery.Partial || !cancelled || len(result.URLs) != 2 || !strings.Contains(stderr.String(), "again") {
+		t.Errorf("got %s\n%s", stdout, stderr)
+	}
+
+	site.released.Store(true)
+	cmd, _, stderr = binary(t, args...)
+	if err := cmd.Run(); err != nil || !strings.HasPrefix(stderr.String(), "3 URLs") || !strings.Contains(stderr.String(), "exhaustive") {
+		t.Errorf("resumed: %v: %s", err, stderr)
+	}
+}
+
+func TestRecordsStreamWhileTheMapRuns(t *testing.T) {
+	site := startExampleSite(t)
+	cmd, _, _ := binary(t, "map", site.URL+"/stuck/", "--path-prefix", "/stuck/", "--format", "jsonl")
+	cmd.Stdout = nil
+	pipe, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("cannot start", err)
+	}
+	lines := json.NewDecoder(pipe)
+	next := func() (line struct{ URL, Status string }) {
+		if err := lines.Decode(&line); err != nil {
+			t.Fatal(err)
+		}
+		return line
+	}
+	if first, second := next(), next(); first.URL != site.URL+"/stuck/" || second.URL != site.URL+"/stuck/page" {
+		t.Errorf("got %v and %v", first, second)
+	}
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if last, err := next(), cmd.Wait(); last.Status != "cancelled" || err != nil {
+		t.Errorf("got %v and %v", last, err)
+	}
+}
+
+func TestOutputThatCannotBeWritten(t *testing.T) {
+	site := startExampleSite(t)
+	for _, format := range []string{"text", "json", "jsonl"} {
+		t.Run(format+" to a full disk", func(t *testing.T) {
+			full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+			if err != nil {
+				t.Skip("this system has no /dev/full")
+			}
+			defer full.Close()
+			cmd, _, stderr := binary(t, "map", site.URL, "--rate", "0", "--format", format)
+			cmd.Stdout = full
+			if err := cmd.Run(); cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(stderr.String(), "no space left") {
+				t.Errorf("%v: %s", err, stderr)
+			}
+		})
+		t.Run(format+" to a closed pipe", func(t *testing.T) {
+			reader, writer, err := os.Pipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer writer.Close()
+			reader.Close()
+			cmd, _, stderr := binary(t, "map", site.URL, "--rate", "0", "--format", format)
+			cmd.Stdout = writer
+			if err := cmd.Run(); err == nil || err.Error() != "signal: broken pipe" || stderr.Len() > 0 {
+				t.Errorf("%v: %s", err, stderr)
+			}
+		})
+	}
+}
+
+func TestProgressOnATerminal(t *testing.T) {
+	site := startExampleSite(t)
+	screen, terminal, err := pty.Open()
+	if err != nil {
+		t.Skip("no terminal to be had:", err)
+	}
+	defer screen.Close()
+	cmd, stdout, _ := binary(t, "map", site.URL, "--rate", "0")
+	cmd.Stderr = terminal
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	terminal.Close()
+	shown, _ := io.ReadAll(screen) // Linux ends it with an error
+	if err := cmd.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Contains(shown, []byte("0 waiting")) || !bytes.Contains(shown, []byte(" \r6 URLs on ")) || strings.Count(stdout.String(), "\n") != 6 {
+		t.Errorf("the terminal got %q, and stdout %q", shown, stdout)
+	}
+}
