@@ -19,9 +19,10 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/mapstage/mapstage/discovery/weburl"
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/mapstage/mapstage/discovery/weburl"
 )
 
 // Config holds the operator's settings. The zero value works.

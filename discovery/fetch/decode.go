@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,11 +31,11 @@ func decode(body io.Reader, headers []string, read func(io.Reader) error) error 
 	if len(labels) > maxEncodings {
 		return &failure{result: ResultBroken, message: "the body is compressed too many times"}
 	}
-	for i := len(labels) - 1; i >= 0; i-- {
-		d := decoders.Get().(*decoder) //nolint:errcheck // the pool holds nothing else
+	for _, label := range slices.Backward(labels) {
+		d := decoders.Get().(*decoder)
 		defer d.release()
 		d.packed.Reset(body)
-		d.label = strings.TrimSpace(labels[i])
+		d.label = strings.TrimSpace(label)
 		body = d
 	}
 	return read(body)

@@ -67,7 +67,7 @@ func (s *Session) Get(ctx context.Context, req Request, read func(resp Response,
 			return resp, err
 		}
 		// The jitter keeps requests that failed together from returning together.
-		if err := sleep(ctx, delay+rand.N(delay/4+1)); err != nil { //nolint:gosec // no secret depends on it
+		if err := sleep(ctx, delay+rand.N(delay/4+1)); err != nil {
 			return resp, err
 		}
 		delay *= 2

@@ -10,8 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mapstage/mapstage/discovery/weburl"
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/mapstage/mapstage/discovery/weburl"
 )
 
 // Host holds the settings of one host.

@@ -40,9 +40,10 @@ func newSite(tb testing.TB, handler http.HandlerFunc) *site {
 	}))
 	s.Config.ErrorLog = log.New(io.Discard, "", 0)
 	s.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		if state == http.StateNew {
+		switch state {
+		case http.StateNew:
 			s.connections.Add(1)
-		} else if state == http.StateClosed {
+		case http.StateClosed:
 			s.closed <- struct{}{}
 		}
 	}

@@ -71,7 +71,7 @@ func (w *wire) Read(p []byte) (int, error) {
 
 	earned := time.Duration(w.received) * (time.Second / minSpeed)
 	switch {
-	case err == io.EOF: //nolint:errorlint // a Reader returns it bare
+	case err == io.EOF:
 		w.ended = true
 		return n, io.EOF
 	case err != nil:

@@ -11,10 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mapstage/mapstage/discovery/fetch"
-	"github.com/mapstage/mapstage/stage/embedded"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapstage/mapstage/discovery/fetch"
+	"github.com/mapstage/mapstage/stage/embedded"
 )
 
 const bucketName = "HOSTS"

@@ -6,10 +6,11 @@ import (
 	"os"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/mapstage/mapstage/discovery/fetch"
 	"github.com/mapstage/mapstage/stage/budget"
 	"github.com/mapstage/mapstage/stage/embedded"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 func Example() {
