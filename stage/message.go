@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner"
 )
 
 // Status says how far a job has come.
@@ -53,7 +54,7 @@ type Completion struct {
 	PlanBatches    int `json:"planBatches"`
 	RemovedBatches int `json:"removedBatches"`
 	// Counts says how many rows the job's policy gave each disposition.
-	Counts map[string]int `json:"counts,omitzero"`
+	Counts map[planner.Disposition]int `json:"counts,omitzero"`
 	// Omitted says how many entries were cut from sitemaps, removed and
 	// unconfirmed so that the record fits a message. The job's result has them all.
 	Omitted map[string]int `json:"omitted,omitempty"`
