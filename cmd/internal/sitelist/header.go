@@ -5,13 +5,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
-var siteHeading = regexp.MustCompile(`(?i)^(?:(?:start|home|base|root|site|web|website|page|company|client|customer|target)[ _-]*)?` +
-	`(?:urls?|uris?|(?:web)?sites?|web|domains?|address(?:es)?|links?|hosts?|(?:home)?pages?)(?:[ _-]*(?:name|list))?:?$`)
+// siteHeading is compiled on first use, to keep it out of every command's start-up.
+var siteHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:(?:start|home|base|root|site|web|website|page|company|client|customer|target)[ _-]*)?` +
+		`(?:urls?|uris?|(?:web)?sites?|web|domains?|address(?:es)?|links?|hosts?|(?:home)?pages?)(?:[ _-]*(?:name|list))?:?$`)
+})
 
 // namesSites reports whether a cell is a usual heading for a column of sites.
-func namesSites(cell string) bool { return siteHeading.MatchString(cell) }
+func namesSites(cell string) bool { return siteHeading().MatchString(cell) }
 
 // body returns the rows below the header, and the column that holds the sites.
 func body(rows []row) (data []row, column int, err error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -68,7 +69,9 @@ func notAnEntry(r row, column int) error {
 
 // bareHost is stricter than a request is, so that a word, a number or an
 // e-mail address in a table is not taken for a site.
-var bareHost = regexp.MustCompile(`^(?i:localhost|(?:[\pL\pM\pN_-]+\.)+\pL[\pL\pM\pN-]+\.?|\d+(?:\.\d+){3}|\[[\da-f:.]+\])(?::\d+)?$`)
+var bareHost = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:localhost|(?:[\pL\pM\pN_-]+\.)+\pL[\pL\pM\pN-]+\.?|\d+(?:\.\d+){3}|\[[\da-f:.]+\])(?::\d+)?$`)
+})
 
 // isEntry reports whether a cell is meant as a URL or a request. Whether it is a valid one is checked later.
 func isEntry(cell string) bool {
@@ -88,5 +91,5 @@ func isEntry(cell string) bool {
 	if hasScheme {
 		return !strings.ContainsAny(host, separators+`"`)
 	}
-	return bareHost.MatchString(host)
+	return bareHost().MatchString(host)
 }
