@@ -47,6 +47,9 @@ func (f *requestFlags) read(con *console) (discovery.Request, error) {
 	if err != nil {
 		return discovery.Request{}, fmt.Errorf("--request: %w", err)
 	}
+	if text := bytes.TrimSpace(data); bytes.ContainsRune(text, '\n') && text[0] != '{' {
+		return discovery.Request{}, fmt.Errorf("%s must be one JSON object, with no comment or other text before its {", f.Request)
+	}
 	return discovery.ParseRequest(data)
 }
 

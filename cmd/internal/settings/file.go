@@ -70,7 +70,7 @@ func document(file io.Reader) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, err
+			return nil, fmt.Errorf("%w (usual causes: a tab or a non-breaking space in place of spaces, a pasted ``` fence, a value that needs quotes)", err)
 		case isNull(doc.Content[0]):
 		case !isNull(root):
 			return nil, fmt.Errorf("line %d: a second YAML document; remove the \"---\" before it", doc.Content[0].Line)
