@@ -1,6 +1,7 @@
 package links
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
@@ -8,6 +9,8 @@ import (
 )
 
 func appendUTF8(dst, text []byte, charset transform.Transformer) []byte {
+	// Left to itself, Append would grow a full dst by no more than it needs.
+	dst = slices.Grow(dst, len(text))
 	// Decoders do not fail: they write U+FFFD for what they cannot read.
 	dst, _, _ = transform.Append(charset, dst, text)
 	return dst

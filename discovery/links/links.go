@@ -5,6 +5,10 @@
 // comments, raw text and quoted values, and decodes only what it hands out.
 // Encodings and character references are left to golang.org/x/net/html, and
 // the tests hold the whole package to that library's parser.
+//
+// Links inside <template> count, but its base, title and metadata do not. Where
+// SVG or MathML is so misnested that only a tree could tell where it ends, the
+// skimmer takes the likelier reading.
 package links
 
 import (

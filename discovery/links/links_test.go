@@ -131,6 +131,8 @@ var hostilePages = map[string][2]string{
 	"references":         {"<a href>", "&a1&#1"},
 	"one long reference": {"<a href>&", "a"},
 	"broken text":        {"<meta charset=utf-8><a href>", "\xff&"},
+	"decoded addresses":  {"<meta charset=utf-8>", "<a href=é>"},
+	"decoded text":       {"<meta charset=utf-8><a href>", "é<b>"},
 	"tokens":             {"<link rel='", "a "},
 }
 
