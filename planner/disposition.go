@@ -7,6 +7,7 @@ import (
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/discovery/glob"
 	"github.com/mapstage/mapstage/discovery/weburl"
+	"github.com/mapstage/mapstage/planner/internal/health"
 )
 
 // Disposition is what a policy makes of one row.
@@ -33,14 +34,6 @@ const (
 var Dispositions = []Disposition{
 	Malformed, OtherOrigin, OutsidePrefix, Excluded, Duplicate, Disallowed, Broken, Redirect,
 	ReviewQuery, ReviewEncoded, Unchanged, Deferred, Selected,
-}
-
-// IsBroken reports whether the map says that a row's URL does not work.
-func IsBroken(row *discovery.Row) bool { return row.Error != "" || row.Status >= 400 }
-
-// IsRedirect reports whether the map says that a row's URL redirects.
-func IsRedirect(row *discovery.Row) bool {
-	return row.Redirect != "" || row.Status >= 300 && row.Status < 400 && row.Status != 304
 }
 
 // Select calls selected for each row that Plan would select, in order, and
@@ -119,9 +112,9 @@ func (j *judge) weigh(url string, row *discovery.Row) Disposition {
 	switch {
 	case row.Disallowed:
 		return Disallowed
-	case IsBroken(row):
+	case health.IsBroken(row):
 		return Broken
-	case IsRedirect(row):
+	case health.IsRedirect(row):
 		return Redirect
 	case hasQuery && j.policy.Query == Review:
 		return ReviewQuery

@@ -66,6 +66,15 @@ func ParsePolicy(data []byte) (Policy, error) {
 	return policy.normalize()
 }
 
+// ReadPolicy is ParsePolicy for a file.
+func ReadPolicy(r io.Reader) (Policy, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxPolicySize+1))
+	if err != nil {
+		return Policy{}, err
+	}
+	return ParsePolicy(data)
+}
+
 // SameButOnlyChanged reports whether two policies differ in nothing but OnlyChanged.
 func (p Policy) SameButOnlyChanged(other Policy) bool {
 	p.OnlyChanged, other.OnlyChanged = false, false

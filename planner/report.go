@@ -33,15 +33,16 @@ type Report struct {
 	Request json.RawMessage `json:"request"`
 	// Policy is the policy as applied, with its defaults filled in.
 	Policy Policy `json:"policy"`
-	// Map is what a diff of two reports needs to know of a map that mapstage made.
-	Map MapFacts `json:"map,omitzero"`
+	// Map is what a diff of two reports needs to know of their maps.
+	Map MapFacts `json:"map"`
 	// Selected holds the selected URLs, in the order of the rows.
 	Selected  []string   `json:"selected,omitzero"`
 	Decisions []Decision `json:"decisions,omitzero"`
 }
 
-// MapFacts are the fields of a map's summary that a report carries along.
+// MapFacts are the facts of a map that a report carries along.
 type MapFacts struct {
+	Format      Format             `json:"format"`
 	Origin      string             `json:"origin,omitempty"`
 	Coverage    discovery.Coverage `json:"coverage,omitempty"`
 	Unconfirmed []string           `json:"unconfirmed,omitempty"`
@@ -70,7 +71,7 @@ func Plan(saved *Map, policy Policy) (*Report, error) {
 		Version: discovery.Version, Coverage: Unproven,
 		InputCount: saved.Len(), ReportedTotal: saved.Total, Truncated: saved.Truncated,
 		Counts: judge.counts, Request: saved.Request, Policy: judge.policy,
-		Map:      MapFacts{saved.Summary.Origin, saved.Summary.Coverage, saved.Summary.Unconfirmed},
+		Map:      MapFacts{saved.Format, saved.Origin(), saved.Summary.Coverage, saved.Summary.Unconfirmed},
 		Selected: []string{}, Decisions: make([]Decision, saved.Len()),
 	}
 	if saved.Whole() {
@@ -87,6 +88,22 @@ func Plan(saved *Map, policy Policy) (*Report, error) {
 		}
 	}
 	return report, nil
+}
+
+// SavedMap returns the map that the report was made from, as far as the report keeps it.
+func (r *Report) SavedMap() *Map {
+	saved := &Map{
+		Format: r.Map.Format, Request: r.Request, Total: r.ReportedTotal, Truncated: r.Truncated,
+		Summary: discovery.Summary{Origin: r.Map.Origin, Coverage: r.Map.Coverage, Unconfirmed: r.Map.Unconfirmed},
+		inputs:  make([]string, len(r.Decisions)),
+	}
+	if json.Unmarshal(r.Request, &saved.Summary.Request) != nil {
+		saved.Summary.Coverage = "" // its filters are unknown
+	}
+	for index, decision := range r.Decisions {
+		saved.inputs[index] = string(decision.Input)
+	}
+	return saved
 }
 
 // WriteJSON writes the report with a URL or a decision on each line.

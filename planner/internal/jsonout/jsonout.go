@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
+	fastjson "github.com/segmentio/encoding/json"
 )
 
 // Object is an object that is being written. Close reports any error.
@@ -62,5 +63,12 @@ func (o *Object) write(data []byte) {
 // AppendString appends text as a JSON string.
 func AppendString(out []byte, text string) []byte {
 	out, _ = jsontext.AppendQuote(out, text) // its only complaint is invalid UTF-8, which it replaces
+	return out
+}
+
+// AppendValue appends a value that is made of strings and whole numbers. The
+// result is safe inside an HTML script element.
+func AppendValue[T any](out []byte, value T) []byte {
+	out, _ = fastjson.Append(out, value, fastjson.EscapeHTML) // such a value cannot fail
 	return out
 }

@@ -1,0 +1,113 @@
+package diff
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner"
+)
+
+// Difference explains one URL of a diff of two plan reports.
+type Difference struct {
+	URL string `json:"url"`
+	// Change names the list that holds the URL: added, removed, unconfirmed or changed.
+	Change string `json:"change"`
+	Cause  Cause  `json:"cause"`
+	// Before and After are empty where that report has no such row.
+	Before planner.Disposition `json:"before,omitempty"`
+	After  planner.Disposition `json:"after,omitempty"`
+}
+
+// Cause says where a difference came from.
+type Cause string
+
+const (
+	// CauseDiscovery is for what the two maps found or fetched.
+	CauseDiscovery Cause = "discovery"
+	// CausePolicy is for a row that the two policies treat differently.
+	CausePolicy Cause = "policy"
+	// CausePage is for a page that changed, broke, moved or was disallowed.
+	CausePage Cause = "page"
+)
+
+// Plans compares two plan reports as Maps compares their maps. A URL whose
+// disposition differs is changed too, and each difference gets its cause.
+func Plans(earlier, later *planner.Report) *Report {
+	report, before, after := compare(earlier.SavedMap(), later.SavedMap())
+	decisions := func(url string) (old, now planner.Decision) {
+		if index, ok := before[url]; ok {
+			old = earlier.Decisions[index]
+		}
+		if index, ok := after[url]; ok {
+			now = later.Decisions[index]
+		}
+		return old, now
+	}
+	for _, decision := range later.Decisions {
+		if old, now := decisions(decision.URL); old.URL != "" && old.Disposition != now.Disposition {
+			report.Changed = append(report.Changed, decision.URL)
+		}
+	}
+	slices.Sort(report.Changed)
+	report.Changed = slices.Compact(report.Changed)
+
+	plans := pair{earlier, later, sync.OnceValues(func() (*planner.Report, error) {
+		return planner.Plan(earlier.SavedMap(), later.Policy)
+	})}
+	report.Differences = []Difference{}
+	for _, list := range report.lists() {
+		for _, url := range list.urls {
+			old, now := decisions(url)
+			report.Differences = append(report.Differences, Difference{url, list.name, plans.cause(old, now), old.Disposition, now.Disposition})
+		}
+	}
+	return report
+}
+
+type pair struct {
+	earlier, later *planner.Report
+	// replanned is the earlier map under the later policy.
+	replanned func() (*planner.Report, error)
+}
+
+// cause goes through the dispositions in the planner's order, as the first
+// that fits either row is the one that made the difference.
+func (p pair) cause(old, now planner.Decision) Cause {
+	either := func(dispositions ...planner.Disposition) bool {
+		return slices.Contains(dispositions, old.Disposition) || slices.Contains(dispositions, now.Disposition)
+	}
+	switch {
+	case old.URL == "" || now.URL == "":
+		return CauseDiscovery
+	case old.Disposition == now.Disposition:
+		return CausePage
+	case either(planner.OtherOrigin, planner.OutsidePrefix, planner.Excluded):
+		return CausePolicy
+	case either(planner.Disallowed):
+		return CausePage
+	case either(planner.Broken, planner.Redirect):
+		if wasFetched(old) && wasFetched(now) {
+			return CausePage
+		}
+		return CauseDiscovery
+	case either(planner.ReviewQuery, planner.ReviewEncoded):
+		return CausePolicy
+	}
+	if replanned, err := p.replanned(); err == nil && replanned.Decisions[old.Index].Disposition == now.Disposition {
+		return CausePolicy
+	}
+	switch {
+	case !either(planner.Unchanged):
+		return CauseDiscovery // other rows pushed it past maxUrls, or made room for it
+	case p.earlier.Policy.OnlyChanged != p.later.Policy.OnlyChanged:
+		return CausePolicy
+	}
+	return CausePage
+}
+
+func wasFetched(decision planner.Decision) bool {
+	var row discovery.Row
+	decision.Input.Decode(&row)
+	return row.Status != 0 || row.Error != "" || row.Redirect != ""
+}
