@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mapstage/mapstage/discovery/glob"
 	"github.com/mapstage/mapstage/discovery/weburl"
 	"github.com/mapstage/mapstage/planner/internal/document"
 )
@@ -88,7 +89,7 @@ func (p Policy) SameButOnlyChanged(other Policy) bool {
 func asSet(globs []string) []string { return slices.Compact(slices.Sorted(slices.Values(globs))) }
 
 // normalize checks the values, fills in the defaults but Origin's, and spells
-// the origin and the prefix as a normalised URL does.
+// the origin, the prefix and the globs as a normalised URL does.
 func (p Policy) normalize() (Policy, error) {
 	var err error
 	if p.Origin, err = normalOrigin(p.Origin); err != nil {
@@ -103,6 +104,7 @@ func (p Policy) normalize() (Policy, error) {
 	if p.Encoded, err = normalHandling("encoded", p.Encoded); err != nil {
 		return Policy{}, err
 	}
+	p.Include, p.Exclude = glob.EscapeAll(p.Include), glob.EscapeAll(p.Exclude)
 	switch {
 	case p.MaxURLs != nil && *p.MaxURLs < 1:
 		return Policy{}, invalidPolicy("maxUrls is %d: give 1 or more, or leave it out for no cap", *p.MaxURLs)

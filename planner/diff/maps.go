@@ -46,6 +46,7 @@ func compare(earlier, later *planner.Map) (report *Report, before, after map[str
 
 	report = &Report{Version: discovery.Version, Added: []string{}, Removed: []string{}, Unconfirmed: []string{}, Changed: []string{}}
 	after = make(map[string]int, later.Len())
+	carried := slices.Sorted(slices.Values(earlier.Summary.Unconfirmed))
 	deepest := 0
 	var old discovery.Row
 	for index, row := range later.Rows() {
@@ -55,7 +56,9 @@ func compare(earlier, later *planner.Map) (report *Report, before, after map[str
 		after[row.URL] = index
 		deepest = max(deepest, row.Depth)
 		if oldIndex, ok := before[row.URL]; !ok {
-			report.Added = append(report.Added, row.URL)
+			if _, known := slices.BinarySearch(carried, row.URL); !known {
+				report.Added = append(report.Added, row.URL)
+			}
 		} else if input := earlier.Input(oldIndex); input != later.Input(index) {
 			if input.Decode(&old); pageChanged(&old, row, earlier.Format, later.Format) {
 				report.Changed = append(report.Changed, row.URL)
@@ -64,7 +67,7 @@ func compare(earlier, later *planner.Map) (report *Report, before, after map[str
 	}
 
 	var missing []string
-	for _, urls := range []iter.Seq[string]{maps.Keys(before), slices.Values(earlier.Summary.Unconfirmed)} {
+	for _, urls := range []iter.Seq[string]{maps.Keys(before), slices.Values(carried)} {
 		for url := range urls {
 			if _, listed := after[url]; !listed {
 				missing = append(missing, url)
@@ -129,8 +132,16 @@ func doubtOfAbsence(earlier, later *planner.Map, deepest int) string {
 		return ""
 	case earlier.Origin() != later.Origin():
 		return "the two maps have different origins"
-	case !earlier.Summary.Request.SameFilters(&later.Summary.Request):
+	case !sameFilters(&earlier.Summary.Request, &later.Summary.Request):
 		return "the two maps were made with different filters"
 	}
 	return ""
+}
+
+func sameFilters(a, b *discovery.Request) bool {
+	sameSet := func(a, b []string) bool {
+		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	}
+	return a.IncludeSubdomains == b.IncludeSubdomains && a.PathPrefix == b.PathPrefix && a.Search == b.Search &&
+		sameSet(a.Include, b.Include) && sameSet(a.Exclude, b.Exclude) && sameSet(a.IgnoreParams, b.IgnoreParams)
 }
