@@ -130,8 +130,9 @@ type view struct {
 type facts struct {
 	clicks  int32
 	inlinks int32
-	via     link // the parent, and its text
-	entry   link // in the file below
+	counted int32 // how many pages inlinks has taken in
+	via     link  // the parent, and its text
+	entry   link  // in the file below
 	file    int32
 	change  uint8
 }
@@ -178,10 +179,12 @@ func (v *view) chooseParents() {
 			cmp.Compare(v.facts[a.node].clicks, v.facts[b.node].clicks),
 			cmp.Compare(v.url(a.node), v.url(b.node)))
 	})
-	for _, from := range visits {
+	for i, from := range visits {
 		for l, how := range v.edges(from) {
 			to := &v.facts[l.to]
-			to.inlinks += how.cost()
+			if to.counted <= int32(i) { // a page may link here under a twin's address too
+				to.inlinks, to.counted = to.inlinks+how.cost(), int32(i)+1
+			}
 			if to.via.to == none && !v.node(l.to).has(fromStart) {
 				to.via = link{from.node, l.text}
 			}

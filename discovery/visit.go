@@ -146,17 +146,17 @@ func (r *run) numberLinks(p *page, intern func([]byte) id) []link {
 		if to == none {
 			continue
 		}
-		node := r.node(r.resolve(to))
+		node, byText := r.node(to), r.node(r.resolve(to)).kind == kindListedByText
 		if node.stamp < first {
 			r.stamp++
 			node.stamp, kept = r.stamp, append(kept, link{to, none})
 		}
 		text := &kept[node.stamp-first].text
-		if *text != none && (node.kind != kindListedByText || r.filter.matches(r.word(*text))) {
+		if *text != none && (!byText || r.filter.matches(r.word(*text))) {
 			continue
 		}
 		r.scratch = p.appendText(r.scratch[:0], int(l.place))
-		if node.kind == kindListedByText && r.filter.matches(string(r.scratch)) {
+		if byText && r.filter.matches(string(r.scratch)) {
 			*text = r.wordFor(r.scratch)
 		} else if *text == none {
 			*text = r.wordFor(r.scratch[:min(len(r.scratch), maxTextSize)])
