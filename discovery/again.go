@@ -9,22 +9,15 @@ import (
 
 // whyUnlike says why an earlier map cannot be compared with this one, if it cannot.
 func (s *State) whyUnlike(earlier *State) string {
-	a, b := &earlier.request, &s.request
 	switch {
 	case !earlier.Ended() || !earlier.summary.OK:
 		return "the earlier map did not complete"
 	case s.origin != "" && earlier.origin != s.origin:
 		return "the earlier map had another origin, " + earlier.origin
-	case a.IncludeSubdomains != b.IncludeSubdomains || a.PathPrefix != b.PathPrefix || a.Search != b.Search ||
-		*a.UseLinks != *b.UseLinks || *a.UseSitemap != *b.UseSitemap ||
-		!sameSet(a.Include, b.Include) || !sameSet(a.Exclude, b.Exclude) || !sameSet(a.IgnoreParams, b.IgnoreParams):
+	case !s.request.SameFilters(&earlier.request):
 		return "the earlier map had other filters"
 	}
 	return ""
-}
-
-func sameSet(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }
 
 func (r *run) keepPreviousIfAlike() {

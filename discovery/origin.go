@@ -15,7 +15,8 @@ import (
 	"github.com/mapstage/mapstage/discovery/weburl"
 )
 
-const maxCrawlDelay = 60 * time.Second
+// MaxCrawlDelay is the longest Crawl-delay under which pages are still fetched.
+const MaxCrawlDelay = 60 * time.Second
 
 // An origin is the start's, or one that may belong with it: a twin or a subdomain.
 type origin struct {
@@ -183,7 +184,7 @@ func (r *run) readRobots(o *origin) {
 		if r.mapper.IgnoreRobots {
 			return
 		}
-		o.rules, o.closed = rules, err != nil || rules.CrawlDelay > maxCrawlDelay
+		o.rules, o.closed = rules, err != nil || rules.CrawlDelay > MaxCrawlDelay
 		if !o.closed && rules.CrawlDelay > 0 {
 			r.session.SetCrawlDelay(o.name, rules.CrawlDelay)
 		}

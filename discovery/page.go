@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	maxPageSize = 32 << 20
+	// MaxPageSize is the most bytes of a page, once unpacked, that are read.
+	MaxPageSize = 32 << 20
 	// A run downloads only a few pages above bigPageSize at a time.
 	bigPageSize = 4 << 20
 	maxBigPages = 2
@@ -117,8 +118,8 @@ func (p *page) download(ctx context.Context, response fetch.Response, body io.Re
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	more, err := p.readUpTo(body, maxPageSize+1)
-	if more || len(p.body) > maxPageSize {
+	more, err := p.readUpTo(body, MaxPageSize+1)
+	if more || len(p.body) > MaxPageSize {
 		p.body = nil
 		return errPageTooLarge
 	}

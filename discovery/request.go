@@ -1,6 +1,10 @@
 package discovery
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+)
 
 // MaxRequestSize is the most bytes that a request may have.
 const MaxRequestSize = 64 << 10
@@ -51,4 +55,18 @@ type Request struct {
 // purpose, so that even an exhaustive map is not the whole site.
 func (r *Request) Filtered() bool {
 	return r.PathPrefix != "" && r.PathPrefix != "/" || len(r.Exclude) > 0 || len(r.Include) > 0 || r.Search != ""
+}
+
+// SameFilters reports whether two requests ask for the same URLs of an origin,
+// caps apart, so that their maps can be compared.
+func (r *Request) SameFilters(other *Request) bool {
+	return r.IncludeSubdomains == other.IncludeSubdomains && r.Search == other.Search &&
+		cmp.Or(r.PathPrefix, "/") == cmp.Or(other.PathPrefix, "/") &&
+		*or(r.UseLinks, true) == *or(other.UseLinks, true) && *or(r.UseSitemap, true) == *or(other.UseSitemap, true) &&
+		sameSet(r.Include, other.Include) && sameSet(r.Exclude, other.Exclude) &&
+		sameSet(slices.Concat(r.IgnoreParams, sessionParams), slices.Concat(other.IgnoreParams, sessionParams))
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Compact(slices.Sorted(slices.Values(b))))
 }

@@ -37,7 +37,8 @@ type lineage struct {
 
 // A family is the pages with a query on alike paths.
 type family struct {
-	facets int
+	mixes  bool
+	facets int // pages read
 	finds  int // new parameter values, and new URLs outside the family
 	params map[hash]bool
 }
@@ -67,6 +68,10 @@ func (r *run) trace(v *visit) {
 		}
 		if how == fromLink && to.shape != shape && !to.crossed {
 			to.crossed, leadsElsewhere = true, true
+			if below := t.lineages[l.to]; below.chain > 0 { // it is a list's item after all
+				below.chain = 0
+				t.lineages[l.to] = below
+			}
 		}
 	}
 	// A calendar that names its months comes back to shapes that it has had.
@@ -90,8 +95,8 @@ func (r *run) trace(v *visit) {
 	r.traceFacets(from)
 }
 
-// traceFacets counts a page as a facet if its new links change several of its
-// parameters. A list, or a tree, changes one.
+// traceFacets takes a family for facets once a page's new links change several
+// of its parameters. In a list, or a tree, they change one.
 func (r *run) traceFacets(from string) {
 	params := paramsOf(from)
 	if len(params) == 0 {
@@ -120,7 +125,7 @@ func (r *run) traceFacets(from string) {
 			}
 		}
 	}
-	if mixes && len(params) >= facetParams {
+	if f.mixes = f.mixes || mixes; f.mixes && len(params) >= facetParams {
 		f.facets++
 	}
 }
