@@ -19,6 +19,9 @@ const (
 	maxTries = 4
 	// maxTimeouts is lower because each costs a whole StallTimeout.
 	maxTimeouts = 2
+	// maxExtraTries are for a request that a rate limiter turns away while it
+	// lets others through: that is bad luck, and no fault of the page.
+	maxExtraTries = 6
 )
 
 // Request names what to fetch.
@@ -35,8 +38,8 @@ type Response struct {
 	Header http.Header
 }
 
-// Get makes one polite request. It follows no redirect, and tries up to four
-// times after a fault that may pass.
+// Get makes one polite request. It follows no redirect, and after a fault that
+// may pass it tries up to four times, or ten against a rate limiter.
 //
 // read, which may be nil, is called for a 2xx answer with the unpacked body.
 // After a fault in mid-body it is called again from the start. It may return
@@ -51,8 +54,9 @@ type Response struct {
 func (s *Session) Get(ctx context.Context, req Request, read func(resp Response, body io.Reader) error) (Response, error) {
 	origin, target := weburl.Split(req.URL)
 	r := s.route(origin)
-	delay, timeouts := s.client.config.RetryDelay, 0
-	for try := 1; ; try++ {
+	var tries, extraTries, timeouts int
+	var served int64 // as of the previous try
+	for {
 		resp, err := r.try(ctx, req, target, read)
 		if err == nil && !RetryableStatus(resp.Status) {
 			return resp, nil
@@ -63,14 +67,20 @@ func (s *Session) Get(ctx context.Context, req Request, read func(resp Response,
 		if resultOf(resp.Status, err) == ResultTimeout {
 			timeouts++
 		}
-		if try == maxTries || timeouts == maxTimeouts || err != nil && !worthRetrying(err) {
+		if tries > 0 && isOverload(resp.Status) && r.standing.served.Load() > served && extraTries < maxExtraTries {
+			extraTries++
+		} else {
+			tries++
+		}
+		served = r.standing.served.Load()
+		if tries == maxTries || timeouts == maxTimeouts || err != nil && !worthRetrying(err) {
 			return resp, err
 		}
 		// The jitter keeps requests that failed together from returning together.
+		delay := s.client.config.RetryDelay << (tries - 1)
 		if err := sleep(ctx, delay+rand.N(delay/4+1)); err != nil {
 			return resp, err
 		}
-		delay *= 2
 	}
 }
 

@@ -135,6 +135,24 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 	}
 }
 
+func TestARequestOutlastsARateLimiterThatServesOthers(t *testing.T) {
+	var tries atomic.Int64
+	var session *Session
+	site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/unlucky" && tries.Add(1) < maxTries+maxExtraTries {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	})
+	config := site.config()
+	config.Observe = func(result Result, _ time.Duration) {
+		if result == ResultThrottled { // another request gets through meanwhile
+			_ = session.route("http://example.com").heed(Response{Status: http.StatusOK}, time.Now())
+		}
+	}
+	session = newSession(t, config)
+	mustGet(t, session, "http://example.com/unlucky")
+}
+
 func TestWaitingToRetryHoldsNoSlot(t *testing.T) {
 	failed := make(chan struct{})
 	site := serve(t, func(w http.ResponseWriter, r *http.Request) {

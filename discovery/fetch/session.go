@@ -41,7 +41,8 @@ type Session struct {
 
 // standing is how a host has been treating a session.
 type standing struct {
-	refusals atomic.Int32
+	served   atomic.Int64 // answers that were no refusal
+	refusals atomic.Int32 // in a row
 	blocked  atomic.Pointer[failure]
 }
 

@@ -144,11 +144,12 @@ func (r *route) pauseLeft() time.Duration {
 // host is now to be left alone.
 func (r *route) heed(resp Response, sent time.Time) error {
 	config := &r.session.client.config
-	overloaded := resp.Status == http.StatusTooManyRequests || resp.Status == http.StatusServiceUnavailable
+	overloaded := isOverload(resp.Status)
 	r.host.adapt(overloaded, sent, r.concurrency)
 
 	var blocked *failure
 	if !overloaded && resp.Status != http.StatusForbidden {
+		r.standing.served.Add(1)
 		r.standing.refusals.Store(0)
 	} else if r.standing.refusals.Add(1) >= maxRefusals {
 		blocked = &failure{
@@ -157,7 +158,7 @@ func (r *route) heed(resp Response, sent time.Time) error {
 			cause:     ErrBlocked,
 		}
 	}
-	if resp.Status == http.StatusTooManyRequests {
+	if overloaded {
 		// Even one request at a time may be too many, so always take a breath.
 		r.host.pause(time.Now().Add(config.RetryDelay / 2))
 	}
@@ -176,6 +177,10 @@ func (r *route) heed(resp Response, sent time.Time) error {
 	}
 	r.standing.blocked.CompareAndSwap(nil, blocked)
 	return blocked
+}
+
+func isOverload(status int) bool {
+	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable
 }
 
 func pausedTooLong(wait time.Duration) *failure {
