@@ -21,6 +21,12 @@ type commands struct {
 
 	Map mapCmd `cmd:"" group:"site" help:"Map one site in this process, with no broker."`
 
+	Worker workerCmd `cmd:"" group:"stage" help:"Take requests from NATS, publish results, serve metrics and HTTP."`
+	Submit submitCmd `cmd:"" group:"stage" help:"Publish requests and print their ids."`
+	Jobs   jobsCmd   `cmd:"" group:"stage" help:"List jobs."`
+	Result resultCmd `cmd:"" group:"stage" help:"Print a job's result."`
+	Cancel cancelCmd `cmd:"" group:"stage" help:"End a job."`
+
 	Reports reportCommands `embed:"" group:"saved"`
 
 	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`

@@ -64,7 +64,10 @@ func (c *mapCmd) Run(ctx context.Context, con *console) error {
 		return err
 	}
 
-	done := stage.NewCompletion(state.Summary())
+	done, err := completionOf(state)
+	if err != nil {
+		return err
+	}
 	if err := out.end(done, state); err != nil {
 		return err
 	}
@@ -95,12 +98,7 @@ func (c *mapCmd) request(con *console) (discovery.Request, error) {
 	if request.Previous != "" {
 		return request, errors.New("previous names a job of the stage; to map again here, run with the same --journal FILE each time")
 	}
-	if request.Policy != nil {
-		if _, err := planner.ParsePolicy(request.Policy); err != nil {
-			return request, err
-		}
-	}
-	return request.Normalize()
+	return stage.Check(request)
 }
 
 func (c *mapCmd) run(ctx context.Context, mapper *discovery.Mapper, request discovery.Request, options discovery.Options) (*discovery.State, error) {
@@ -122,4 +120,18 @@ func newMapper(client *fetch.Client, fetching *settings.Fetch, ceilings settings
 		MaxURLs:      int(ceilings.MaxJobURLs),
 		MaxTime:      time.Duration(ceilings.MaxJobTime),
 	}
+}
+
+// completionOf gives the record that a worker would end this map with.
+func completionOf(state *discovery.State) (*stage.Completion, error) {
+	done := stage.NewCompletion(state.Summary())
+	if !done.OK || done.Request.Policy == nil {
+		return done, nil
+	}
+	policy, err := planner.ParsePolicy(done.Request.Policy)
+	if err != nil {
+		return nil, err
+	}
+	done.Counts, err = planner.Select(policy, done.Summary, state.Rows(), func(*discovery.Row) error { return nil })
+	return done, err
 }

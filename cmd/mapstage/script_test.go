@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +21,7 @@ func TestMain(m *testing.M) { testbin.Main(m) }
 type scene struct {
 	binary string
 	site   *exampleSite
+	worker *runningWorker
 }
 
 func sceneOf(ts *testscript.TestScript) *scene { return ts.Value(scene{}).(*scene) }
@@ -46,9 +49,12 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":       scriptExits,
-			"await-stuck": func(ts *testscript.TestScript, _ bool, _ []string) { <-sceneOf(ts).site.stuck },
-			"release":     func(ts *testscript.TestScript, _ bool, _ []string) { sceneOf(ts).site.released.Store(true) },
+			"exits":        scriptExits,
+			"get":          scriptGet,
+			"start-worker": scriptStartWorker,
+			"stop-worker":  scriptStopWorker,
+			"await-stuck":  func(ts *testscript.TestScript, _ bool, _ []string) { <-sceneOf(ts).site.stuck },
+			"release":      func(ts *testscript.TestScript, _ bool, _ []string) { sceneOf(ts).site.released.Store(true) },
 		},
 	})
 }
@@ -65,4 +71,36 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
+}
+
+// scriptGet is "get URL", which gives the status and the body as stdout.
+func scriptGet(ts *testscript.TestScript, _ bool, args []string) {
+	response, err := http.Get(args[0])
+	ts.Check(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	ts.Check(err)
+	_, err = io.WriteString(ts.Stdout(), response.Status+"\n"+string(body))
+	ts.Check(err)
+}
+
+// scriptStartWorker is "start-worker FLAGS...". It sets $NATS_URL and $HTTP.
+func scriptStartWorker(ts *testscript.TestScript, _ bool, args []string) {
+	s := sceneOf(ts)
+	cmd := exec.Command(s.binary, append([]string{"worker", "--rate=0"}, args...)...)
+	cmd.Dir, cmd.Env = ts.MkAbs("."), []string{}
+	worker, err := startWorker(cmd)
+	ts.Check(err)
+	ts.Defer(func() { _ = worker.stop() })
+	s.worker = worker
+	ts.Setenv("NATS_URL", worker.nats)
+	ts.Setenv("HTTP", worker.http)
+}
+
+// scriptStopWorker is "stop-worker", for the one started last. It gives the log as stderr.
+func scriptStopWorker(ts *testscript.TestScript, _ bool, _ []string) {
+	worker := sceneOf(ts).worker
+	ts.Check(worker.stop())
+	_, err := io.WriteString(ts.Stderr(), worker.log.String())
+	ts.Check(err)
 }

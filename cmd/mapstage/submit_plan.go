@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner"
+	"github.com/mapstage/mapstage/stage"
+)
+
+// sendPlan is `submit --plan`.
+func (c *submitCmd) sendPlan(ctx context.Context, con *console) error {
+	if len(c.URLs) > 0 || c.File != "" || c.Wait || !reflect.DeepEqual(c.Request, requestFlags{Meta: c.Request.Meta}) {
+		return usagef("--plan maps nothing, so it takes no URL, --file or --wait, and no request flag but --meta")
+	}
+	override, err := c.Request.overrides(con)
+	if err != nil {
+		return usageError{err}
+	}
+	file, err := con.open(c.Plan)
+	if err != nil {
+		return usagef("--plan: %w", err)
+	}
+	defer file.Close()
+	report, err := planner.ReadReport(file)
+	if err != nil {
+		return usagef("%s: %w", c.Plan, err)
+	}
+	// The request is only passed along, and another mapper's need not be one of ours.
+	request, _ := discovery.ParseRequest(report.Request)
+	override(&request)
+
+	return withStage(con, &c.NATS, func(client *stage.Client) error {
+		done, err := client.SubmitPlan(ctx, stage.Plan{URLs: report.Selected, Request: request, Counts: report.Counts})
+		if err != nil {
+			return err
+		}
+		con.notef("Sent %s to %s.", counted(done.Total, "URL"), c.NATS.Names().Plan(done.ID))
+		_, err = fmt.Fprintln(con.stdout, done.ID)
+		return err
+	})
+}
