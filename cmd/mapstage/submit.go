@@ -94,7 +94,7 @@ func (c *submitCmd) publish(ctx context.Context, con *console, client *stage.Cli
 			if len(requests) > 1 {
 				con.notef("Only %d of %s were published.", len(ids), counted(len(requests), "request"))
 			}
-			if errors.Is(failure, stage.ErrIDInUse) {
+			if _, invalid := errors.AsType[*discovery.Error](failure); invalid || errors.Is(failure, stage.ErrIDInUse) {
 				return nil, out.refuse(discovery.Request{}, failure)
 			}
 			return nil, failure
