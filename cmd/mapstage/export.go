@@ -3,10 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner"
@@ -73,7 +71,7 @@ func (c *exportCmd) sitemap(con *console, saved *planner.Map) error {
 	if err != nil {
 		return err
 	}
-	con.notef("URLs in the sitemap: %d. Left out: %s.", sitemap.Listed, cmp.Or(tally(sitemap.LeftOut, slices.Sorted(maps.Keys(sitemap.LeftOut))), "none"))
+	con.notef("URLs in the sitemap: %d. Left out: %s.", sitemap.Listed, cmp.Or(tally(sitemap.LeftOut), "none"))
 	if saved.Format != planner.FormatJSON {
 		con.notef("Only a map saved with --format json shows every broken, redirecting or noindex URL, so some may be in it.")
 	}

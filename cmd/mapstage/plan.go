@@ -45,7 +45,7 @@ func (c *planCmd) Run(con *console) error {
 	if err := c.print(con, report); err != nil {
 		return err
 	}
-	con.notef("Rows: %s. Coverage: %s.", cmp.Or(tally(report.Counts, planner.Dispositions), "none"), report.Coverage)
+	con.notef("Rows: %s. Coverage: %s.", cmp.Or(tally(report.Counts), "none"), report.Coverage)
 	return nil
 }
 

@@ -3,9 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
 // reportCommands are the commands that work on saved maps.
@@ -30,15 +27,4 @@ func readFile[T any](con *console, name string, read func(io.Reader) (T, error))
 		return content, fmt.Errorf("%s: %w", name, err)
 	}
 	return content, nil
-}
-
-// tally lists the counts above zero in the given order, as in "2 duplicate, 1 broken".
-func tally[K ~string](counts map[K]int, order []K) string {
-	var parts []string
-	for _, key := range order {
-		if counts[key] > 0 {
-			parts = append(parts, humanize.Comma(int64(counts[key]))+" "+string(key))
-		}
-	}
-	return strings.Join(parts, ", ")
 }
