@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"slices"
 )
 
 const (
@@ -185,9 +186,9 @@ func (e *entry) startExtension(name []byte) {
 func (e *entry) endExtension(name []byte) bool {
 	e.endField()
 	hash := maphash.Bytes(nameSeed, name)
-	for i := len(e.extensions) - 1; i >= 0; i-- {
-		if e.extensions[i].name == hash {
-			e.fields, e.extensions = e.fields[:e.extensions[i].fieldsBefore], e.extensions[:i]
+	for i, open := range slices.Backward(e.extensions) {
+		if open.name == hash {
+			e.fields, e.extensions = e.fields[:open.fieldsBefore], e.extensions[:i]
 			return true
 		}
 	}

@@ -23,7 +23,10 @@ var ErrNotInstalled = errors.New("nginx is not installed: install Debian's nginx
 type Site struct {
 	Root string
 	// Secure serves it as most real sites are: HTTPS, HTTP/2 and gzip.
+	// A file with .gz added to its name is sent in place of packing it anew.
 	Secure bool
+	// Log, if set, is a file that gets each request's status and path, a line each.
+	Log string
 }
 
 // Server is a running nginx.
@@ -47,6 +50,7 @@ events { worker_connections 1000; }
 http {
 	access_log off;
 	log_not_found off;
+	log_format brief '$status $uri';
 	sendfile on;
 	tcp_nopush on;
 	keepalive_requests 1000000;
@@ -56,8 +60,9 @@ http {
 	{{range .Sites}}
 	server {
 		root {{printf "%q" .Root}};
+		{{if .Log}}access_log {{printf "%q" .Log}} brief;{{end}}
 		listen {{.Address}} {{if .Secure}}ssl http2{{end}};
-		{{if .Secure}}ssl_certificate cert.pem; ssl_certificate_key key.pem; ssl_protocols TLSv1.2 TLSv1.3; gzip on; gzip_types text/xml;{{end}}
+		{{if .Secure}}ssl_certificate cert.pem; ssl_certificate_key key.pem; ssl_protocols TLSv1.2 TLSv1.3; gzip on; gzip_static on; gzip_types text/xml;{{end}}
 	}
 	{{end}}
 }
