@@ -117,7 +117,8 @@ func (d *document) startRoot(t tag, attrs *attributes) {
 	d.endEntry()
 	d.format, d.rootPrefix = rootFormats[t], string(d.name.prefix)
 	d.openRoots++
-	d.querier.feedBase = string(attrs[baseAttr])
+	base, _ := appendDecoded(nil, attrs[baseAttr])
+	d.querier.feedBase = string(tidy(base))
 	if d.out.format == "" {
 		d.out.format = d.format
 	}

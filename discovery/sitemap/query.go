@@ -81,7 +81,7 @@ func isNamedLikeSitemap(address string) bool {
 func (q *querier) emitItem(item *xmlquery.Node, itemBase string, out *output) {
 	addressOf := func(link *xmlquery.Node) []byte {
 		address := cmp.Or(link.SelectAttr("href"), link.InnerText())
-		return []byte(resolve(address, link.SelectAttr("xml:base"), itemBase, q.feedBase))
+		return tidy([]byte(resolve(address, link.SelectAttr("xml:base"), itemBase, q.feedBase)))
 	}
 	page := findFirst(item, feedAddress...)
 	if page == nil {

@@ -198,6 +198,7 @@ var atomFeeds = []example{
 	{"one page an entry", `<feed><link href="/"/><entry><id>/id</id><source><link href="/other"/></source><link rel="edit" href="/edit"/><link type="application/pdf" href="/a.pdf"/>` +
 		`<link rel="alternate" href="/tea"/><link href="/tee" hreflang="de"/><published>1</published><updated>2</updated></entry></feed>`, "/tea|2 alternate:/tee"},
 	{"prefixes", `<a:feed><a:entry><a:link href="/tea"/></a:entry><a:entry><a:link rel="enclosure" href="/a.mp3"/></a:entry></a:feed>`, "/tea"},
+	{"a relative xml:base", `<feed xml:base=" r&amp;d/ "><entry><link href="tea"/></entry></feed>`, "r&d/tea"},
 	{"xml:base", `<feed xml:base="https://a.test/blog/"><entry xml:base="2026/"><link href="tea"/></entry><entry><link href="/cups"/></entry></feed>`, "https://a.test/blog/2026/tea https://a.test/cups"},
 }
 
