@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/mapstage/mapstage/discovery"
-	"github.com/mapstage/mapstage/planner"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -35,10 +35,10 @@ func summarize(con *console, done *stage.Completion) error {
 			con.notef("    %s", example)
 		}
 	}
-	if skipped := tally(done.Skipped, slices.Sorted(maps.Keys(done.Skipped))); skipped != "" {
+	if skipped := tally(done.Skipped); skipped != "" {
 		con.notef("Not listed: %s", skipped)
 	}
-	if planned := tally(done.Counts, planner.Dispositions); planned != "" {
+	if planned := tally(done.Counts); planned != "" {
 		con.notef("By the policy: %s", planned)
 	}
 	if done.Removed != nil || done.Unconfirmed != nil {
@@ -57,4 +57,15 @@ func counted(n int, noun string) string {
 		noun += "s"
 	}
 	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// tally gives "3 excluded, 1 otherOrigin".
+func tally[Name ~string](counts map[Name]int) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if counts[name] > 0 {
+			parts = append(parts, humanize.Comma(int64(counts[name]))+" "+string(name))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
