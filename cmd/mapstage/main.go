@@ -26,6 +26,7 @@ type commands struct {
 	Jobs   jobsCmd   `cmd:"" group:"stage" help:"List jobs."`
 	Result resultCmd `cmd:"" group:"stage" help:"Print a job's result."`
 	Cancel cancelCmd `cmd:"" group:"stage" help:"End a job."`
+	Health healthCmd `cmd:"" group:"stage" help:"Exit 0 if the local worker is ready."`
 
 	Reports reportCommands `embed:"" group:"saved"`
 
