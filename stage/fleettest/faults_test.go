@@ -105,7 +105,7 @@ func TestFaults(t *testing.T) {
 	t.Parallel()
 	const jobs = 200
 	random := rand.New(rand.NewPCG(*seed, 0))
-	sites := startSites(t, 0)
+	sites := startSites(t)
 	urls, want := planJobs(t, sites, random, jobs)
 	sites.reset(100 * time.Millisecond) // a job now takes from one to six seconds
 

@@ -12,7 +12,7 @@ var leastRate = flag.Float64("least-rate", 0, "the rate that TestTwoWorkersKeepO
 
 func TestTwoWorkersKeepOneRate(t *testing.T) {
 	t.Parallel()
-	sites, url, broker := startSites(t, 0), siteURL("shared", 60), startBroker(t, "")
+	sites, url, broker := startSites(t), siteURL("shared", 60), startBroker(t, "")
 	urls := sites.mapUndisturbed(t, url)
 	sites.reset(0)
 

@@ -10,7 +10,7 @@ import (
 func TestALargeJobKilledTwiceGoesOn(t *testing.T) {
 	t.Parallel()
 	const pages = 3000
-	sites, url, listen := startSites(t, 0), siteURL("large", pages), freeAddress(t)
+	sites, url, listen := startSites(t), siteURL("large", pages), freeAddress(t)
 	want := sites.mapUndisturbed(t, url)
 	sites.reset(15 * time.Millisecond)
 
@@ -35,7 +35,7 @@ func TestALargeJobKilledTwiceGoesOn(t *testing.T) {
 func TestSIGTERMHandsJobsOver(t *testing.T) {
 	t.Parallel()
 	const pages, concurrency = 600, 8
-	sites, url, broker := startSites(t, 0), siteURL("handed", pages), startBroker(t, "")
+	sites, url, broker := startSites(t), siteURL("handed", pages), startBroker(t, "")
 	want := sites.mapUndisturbed(t, url)
 	sites.reset(30 * time.Millisecond)
 

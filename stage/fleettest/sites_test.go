@@ -31,9 +31,9 @@ type sites struct {
 
 func siteURL(name string, pages int) string { return fmt.Sprintf("http://%d.%s.test/", pages, name) }
 
-func startSites(t *testing.T, delay time.Duration) *sites {
+func startSites(t *testing.T) *sites {
 	s := &sites{}
-	s.reset(delay)
+	s.reset(0)
 	s.server = httptest.NewServer(s)
 	t.Cleanup(s.server.Close)
 	return s

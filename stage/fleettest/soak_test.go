@@ -43,7 +43,7 @@ func (w *worker) settled() footprint {
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	sites, broker := startSites(t, 0), startBroker(t, "")
+	sites, broker := startSites(t), startBroker(t, "")
 	w := startWorker(t, sites, nil, "--nats-url", broker.url, "--rate=1000")
 	w.awaitReady()
 	o, want := connect(t, broker.url), map[string][]string{}

@@ -14,8 +14,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mapstage/mapstage/stage/testbin"
 	"github.com/nats-io/nats.go"
+
+	"github.com/mapstage/mapstage/stage/testbin"
 )
 
 // writeCertificate saves httptest's self-signed certificate for 127.0.0.1, and its key.
@@ -37,7 +38,7 @@ func TestAnOutsideServerWithTLSAndCredentials(t *testing.T) {
 	const password = "correct-horse"
 	cert, key := writeCertificate(t)
 	broker := startBroker(t, fmt.Sprintf("tls { cert_file: %q, key_file: %q }\nauthorization { user: fleet, password: %q }", cert, key, password))
-	sites, url := startSites(t, 0), siteURL("secure", 30)
+	sites, url := startSites(t), siteURL("secure", 30)
 	want := sites.mapUndisturbed(t, url)
 	env := []string{"NATS_URL=" + broker.url, "NATS_USER=fleet", "NATS_PASSWORD=" + password, "NATS_CA=" + cert}
 
