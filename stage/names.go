@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/mapstage/mapstage/stage/internal/joblog"
 )
@@ -18,15 +19,14 @@ type Names struct {
 	Results string
 }
 
-var (
-	validPrefix = regexp.MustCompile(`^[\w-]{1,64}(\.[\w-]{1,64}){0,7}$`)
-	validStream = regexp.MustCompile(`^[\w-]{1,128}$`)
-)
+var validStream = regexp.MustCompile(`^[\w-]+$`)
 
 // Validate reports a name that NATS cannot use.
 func (n Names) Validate() error {
-	if !validPrefix.MatchString(n.prefix()) {
-		return fmt.Errorf("subject prefix %q: use letters, digits, _ and -, with dots only between words", n.Prefix)
+	for word := range strings.SplitSeq(n.prefix(), ".") {
+		if !validStream.MatchString(word) {
+			return fmt.Errorf("subject prefix %q: use words of letters, digits, _ and -, with dots between them", n.Prefix)
+		}
 	}
 	for _, name := range []string{n.RequestStream(), n.ResultStream()} {
 		if !validStream.MatchString(name) {

@@ -84,6 +84,11 @@ func (c *Client) SubmitPlan(ctx context.Context, plan Plan) (*Completion, error)
 	}
 	request := &joblog.Request{Request: plan.Request}
 	request.ID = newID()
+	if request.Meta != nil { // a saved report may be indented
+		if request.Meta, err = joblog.Encode(&request.Meta); err != nil {
+			return nil, joblog.AsInvalid(fmt.Errorf("meta: %w", err))
+		}
+	}
 	request.Hash = joblog.Hash(request.Request)
 	log, err := c.store.Open(ctx, request.ID)
 	if err != nil {

@@ -31,7 +31,7 @@ type hostGate struct {
 	backlog func(url string) time.Duration
 
 	mu    sync.Mutex
-	hosts map[string]*hostLoad // by origin, while it has a job here
+	hosts map[string]*hostLoad // by name, while it has a job here
 }
 
 type hostLoad struct {
@@ -54,13 +54,14 @@ func newHostGate(slots int, backlog func(url string) time.Duration) *hostGate {
 // returns nil, and the delay with which to hand the request back.
 func (g *hostGate) enter(ctx context.Context, url string) (leave func(), delay time.Duration) {
 	origin, _ := weburl.Split(url)
+	_, name, _ := weburl.SplitOrigin(origin)
 	backedUp := g.backlog(url) > longBacklog
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	host := g.hosts[origin]
+	host := g.hosts[name]
 	if host == nil {
 		host = new(hostLoad)
-		g.hosts[origin] = host
+		g.hosts[name] = host
 	}
 	if backedUp && host.running >= max(g.few, 4) {
 		return nil, host.returnDelay()
@@ -68,7 +69,7 @@ func (g *hostGate) enter(ctx context.Context, url string) (leave func(), delay t
 	common := g.common.TryAcquire(1)
 	if !common && host.running >= g.few {
 		if time.Now().Before(host.stuckUntil) || !g.wait(ctx, host) {
-			g.forgetIdle(origin, host)
+			g.forgetIdle(name, host)
 			return nil, host.returnDelay()
 		}
 		common = true
@@ -84,7 +85,7 @@ func (g *hostGate) enter(ctx context.Context, url string) (leave func(), delay t
 			host.stuckUntil = time.Time{} // its jobs end faster than they would return
 		}
 		host.running, host.lastEnd = host.running-1, time.Now()
-		g.forgetIdle(origin, host)
+		g.forgetIdle(name, host)
 	}, 0
 }
 
@@ -103,9 +104,9 @@ func (g *hostGate) wait(ctx context.Context, host *hostLoad) bool {
 	return err == nil
 }
 
-func (g *hostGate) forgetIdle(origin string, host *hostLoad) {
+func (g *hostGate) forgetIdle(name string, host *hostLoad) {
 	if host.running == 0 && host.waiting == 0 {
-		delete(g.hosts, origin)
+		delete(g.hosts, name)
 	}
 }
 

@@ -315,3 +315,11 @@ func (r *rig) ids() (ids []string) {
 	}
 	return ids
 }
+
+// restore stores copies of a log's messages.
+func (r *rig) restore(log []*jetstream.RawStreamMsg) {
+	for _, msg := range log {
+		header := nats.Header{"Mapstage-Log": msg.Header["Mapstage-Log"]}
+		must(r.js.PublishMsg(r.ctx, &nats.Msg{Subject: msg.Subject, Header: header, Data: msg.Data}))
+	}
+}

@@ -100,7 +100,7 @@ func (s *Store) call(ctx context.Context, name string, read func(context.Context
 
 // outwait pauses after a failed try. It returns an error if there should be no further one.
 func (s *Store) outwait(ctx context.Context, try int, cause error) error {
-	if s.Waiting == nil || ctx.Err() != nil {
+	if s.Waiting == nil || ctx.Err() != nil || s.js.Conn().IsClosed() {
 		return cause
 	}
 	s.Waiting(cause)
