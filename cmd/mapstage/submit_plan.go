@@ -19,14 +19,9 @@ func (c *submitCmd) sendPlan(ctx context.Context, con *console) error {
 	if err != nil {
 		return usageError{err}
 	}
-	file, err := con.open(c.Plan)
+	report, err := readFile(con, c.Plan, planner.ReadReport)
 	if err != nil {
-		return usagef("--plan: %w", err)
-	}
-	defer file.Close()
-	report, err := planner.ReadReport(file)
-	if err != nil {
-		return usagef("%s: %w", c.Plan, err)
+		return usageError{err}
 	}
 	// The request is only passed along, and another mapper's need not be one of ours.
 	request, _ := discovery.ParseRequest(report.Request)
