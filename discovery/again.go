@@ -89,13 +89,14 @@ func (r *run) compareWithPrevious(summary *Summary) {
 		return
 	}
 	before, now := earlier.view(), r.view()
+	var oldRow, newRow rowBuffer
 	changes, deepest := make([]byte, r.listings.Len()), 0
 	for i := range changes {
-		row := now.row(r.listings.At(i).node)
+		row := now.row(r.listings.At(i).node, &newRow)
 		deepest = max(deepest, row.Depth)
 		change := Added
 		if n := earlier.findListed(row.URL); n != none {
-			change = Compare(before.row(n), row)
+			change = Compare(before.row(n, &oldRow), row)
 		} else if _, carried := slices.BinarySearch(earlier.summary.Unconfirmed, row.URL); carried {
 			change = ""
 		}

@@ -70,6 +70,29 @@ func (s *State) applyOne(d *decoder) {
 		if d.err == nil {
 			s.listed(l)
 		}
+	case eventWanted, eventOpened, eventEntry, eventRead:
+		s.applyToSitemap(code, d)
+	case eventGap:
+		if reason, example := d.string(), d.string(); d.err == nil {
+			s.noteGap(GapReason(reason), example)
+		}
+	case eventCompared:
+		if changes := d.bytes(); d.err == nil {
+			s.compared(bytes.Clone(changes))
+		}
+	case eventEnded:
+		summary := new(Summary)
+		d.json(summary)
+		if d.require(summary.Total >= 0 && summary.Total <= s.listings.Len()); d.err == nil {
+			s.ended(summary)
+		}
+	default:
+		d.err = errDamaged
+	}
+}
+
+func (s *State) applyToSitemap(code int, d *decoder) {
+	switch code {
 	case eventWanted:
 		if url, declared, nesting := d.string(), d.int(), d.int(); d.err == nil {
 			s.wanted(url, declared != 0, nesting)
@@ -90,22 +113,6 @@ func (s *State) applyOne(d *decoder) {
 		if d.err == nil {
 			s.read(s.files[file], answer)
 		}
-	case eventGap:
-		if reason, example := d.string(), d.string(); d.err == nil {
-			s.noteGap(GapReason(reason), example)
-		}
-	case eventCompared:
-		if changes := d.bytes(); d.err == nil {
-			s.compared(bytes.Clone(changes))
-		}
-	case eventEnded:
-		summary := new(Summary)
-		d.json(summary)
-		if d.require(summary.Total >= 0 && summary.Total <= s.listings.Len()); d.err == nil {
-			s.ended(summary)
-		}
-	default:
-		d.err = errDamaged
 	}
 }
 
@@ -135,7 +142,7 @@ func (s *State) applyStarted(d *decoder) {
 
 func (s *State) applyFound(d *decoder) {
 	url, k, flags, target := d.bytes(), kind(d.index(int(kindCount))), d.int(), d.optional(s.nodes.Len())
-	d.require((k == kindAlias) == (target != none) && s.resolve(target) == target)
+	d.require(len(url) > 0 && (k == kindAlias) == (target != none) && s.resolve(target) == target)
 	if d.err == nil {
 		s.found(url, node{kind: k, disallowed: flags&1 != 0, binary: flags&2 != 0, ref: target})
 	}

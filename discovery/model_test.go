@@ -163,7 +163,7 @@ func (m *model) walk(maxDepth int) (depths map[string]int, complete bool) {
 			}
 		}
 	}
-	done, fetched := map[string]bool{}, map[string]bool{}
+	done, redirects := map[string]bool{}, map[string]bool{}
 	for len(done) < len(depths) {
 		path := ""
 		for candidate, depth := range depths {
@@ -177,7 +177,7 @@ func (m *model) walk(maxDepth int) (depths map[string]int, complete bool) {
 		case depths[path] >= maxDepth || p != nil && p.status != 0:
 			complete = false
 		case p != nil && p.redirect != "":
-			fetched[path] = true
+			redirects[path] = true
 			reach(p.redirect, depths[path])
 		case p != nil:
 			for _, url := range p.links {
@@ -185,13 +185,19 @@ func (m *model) walk(maxDepth int) (depths map[string]int, complete bool) {
 			}
 		}
 	}
-	for path := range fetched {
+	return depths, complete && !m.loops(redirects)
+}
+
+func (m *model) loops(redirects map[string]bool) bool {
+	for path := range redirects {
 		for range modelSize {
-			if fetched[path] {
+			if redirects[path] {
 				path = m.pages[path].redirect
 			}
 		}
-		complete = complete && !fetched[path] // else the redirects loop
+		if redirects[path] {
+			return true
+		}
 	}
-	return depths, complete
+	return false
 }

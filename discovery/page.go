@@ -1,13 +1,11 @@
 package discovery
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
@@ -15,17 +13,6 @@ import (
 	"github.com/mapstage/mapstage/discovery/links"
 	"github.com/mapstage/mapstage/discovery/weburl"
 )
-
-const (
-	// MaxPageSize is the most bytes of a page, once unpacked, that are read.
-	MaxPageSize = 32 << 20
-	// A run downloads only a few pages above bigPageSize at a time.
-	bigPageSize = 4 << 20
-	maxBigPages = 2
-	sniffSize   = 512
-)
-
-var errPageTooLarge = errors.New("the page is larger than 32 MiB")
 
 // A page is an answer whose links are resolved, but have no ids yet.
 type page struct {
@@ -95,54 +82,6 @@ func (r *run) fetchPage(ctx context.Context, url string) *page {
 	}
 }
 
-// download reads a body that is HTML, and leaves any other.
-func (p *page) download(ctx context.Context, response fetch.Response, body io.Reader, bigPages chan struct{}) error {
-	p.body = p.body[:0]
-	contentType := response.Header.Get("Content-Type")
-	if contentType == "" {
-		head, err := io.ReadAll(io.LimitReader(body, sniffSize))
-		if err != nil {
-			return err
-		}
-		contentType, body = http.DetectContentType(head), io.MultiReader(bytes.NewReader(head), body)
-	}
-	if !links.IsHTML(contentType) {
-		return nil
-	}
-	if more, err := p.readUpTo(body, bigPageSize); !more {
-		return err
-	}
-	select {
-	case bigPages <- struct{}{}:
-		defer func() { <-bigPages }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	more, err := p.readUpTo(body, MaxPageSize+1)
-	if more || len(p.body) > MaxPageSize {
-		p.body = nil
-		return errPageTooLarge
-	}
-	return err
-}
-
-// readUpTo reads until the body ends or size bytes are there. Unlike a
-// bytes.Buffer, it never takes more memory than that.
-func (p *page) readUpTo(body io.Reader, size int) (more bool, err error) {
-	for len(p.body) < size && err == nil {
-		if len(p.body) == cap(p.body) {
-			p.body = append(make([]byte, 0, min(max(2*cap(p.body), 64<<10), size)), p.body...)
-		}
-		var n int
-		n, err = body.Read(p.body[len(p.body):cap(p.body)])
-		p.body = p.body[:len(p.body)+n]
-	}
-	if errors.Is(err, io.EOF) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // interpret fills a page from its response. It returns where the page
 // redirects, with the ignored parameters still in.
 func (r *run) interpret(p *page, requested string, response fetch.Response, err error) (exactTarget string) {
@@ -205,59 +144,4 @@ func saysNoindex(values []string) bool {
 		}
 	}
 	return false
-}
-
-func (r *run) skim(p *page, url, contentType string) {
-	document := p.skimmer.Skim(p.body, contentType)
-	base := weburl.NewBase(url, document.Encoding)
-	if document.Base != nil {
-		base = base.WithHref(document.Base)
-	}
-	p.title, p.scripts, p.noindex = clip(document.Title, maxTextSize), document.HasScripts, p.noindex || document.Noindex
-	if canonical, ok := base.Append(nil, document.Canonical); ok && document.Canonical != nil && len(canonical) <= weburl.MaxLength {
-		p.canonical = string(r.params.Drop(canonical))
-	}
-	for _, href := range document.Sitemaps {
-		if file, ok := base.Append(nil, href); ok && len(bytes.TrimSpace(href)) > 0 && !slices.Contains(p.sitemaps, string(file)) {
-			if p.sitemaps = append(p.sitemaps, string(file)); len(p.sitemaps) > maxSitemapsOnPage {
-				p.gap, p.problem = GapTooLarge, "the page declares more than 1,000 sitemaps"
-				break
-			}
-		}
-	}
-	if !*r.request.UseLinks {
-		return
-	}
-
-	p.appendText = func(dst []byte, place int) []byte { return document.AppendText(dst, document.Links[place]) }
-	for place, l := range document.Links {
-		start := len(p.urls)
-		urls, ok := base.Append(p.urls, l.Href)
-		if !ok {
-			continue
-		}
-		p.urls = urls[:start+min(len(r.params.Drop(urls[start:])), weburl.MaxLength+1)]
-		if p.addLink(start, place); len(p.urls) > maxLinkBytes {
-			p.gap, p.problem = GapTooLarge, "the page's links add up to more than 64 MiB"
-			return
-		}
-	}
-}
-
-const (
-	maxSitemapsOnPage = 1000
-	// Short links under a long base would otherwise unpack to gigabytes.
-	maxLinkBytes = 64 << 20
-)
-
-// addLink takes the end of urls, from start on, as a link's URL.
-func (p *page) addLink(start, place int) {
-	l := outlink{int32(start), int32(len(p.urls)), int32(place)}
-	if len(p.outlinks) > 0 {
-		// Runs of links to parts of one page are common, and share their bytes.
-		if last := p.outlinks[len(p.outlinks)-1]; bytes.Equal(p.urls[last.start:last.end], p.urls[start:]) {
-			l.start, l.end, p.urls = last.start, last.end, p.urls[:start]
-		}
-	}
-	p.outlinks = append(p.outlinks, l)
 }

@@ -27,7 +27,7 @@ func ParseRequest(data []byte) (Request, error) {
 		return Request{}, invalid("the request is not text: %v", err)
 	}
 	data = bytes.TrimSpace(data)
-	if len(data) == 0 || !strings.Contains(`{["`, string(data[:1])) {
+	if len(data) == 0 || !bytes.ContainsAny(data[:1], `{["`) {
 		return Request{URL: string(data)}, nil
 	}
 

@@ -112,7 +112,7 @@ func stepBetween(from, to string) hash {
 		return 0
 	}
 	shared := sharedPrefix(from, to)
-	if shared < len(from) || !strings.Contains("/?&", to[shared:shared+1]) {
+	if shared < len(from) || !strings.ContainsAny(to[shared:shared+1], "/?&") {
 		shared = strings.LastIndexAny(to[:shared], "/?&") + 1
 	}
 	return newHash().add(to[shared:]) | 1

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+	"sync"
 )
 
 // Sort orders indexes of the set by their strings, bytewise. The strings must
@@ -35,13 +36,19 @@ func (s *Set) sortFrom(items []sortItem, offset int) {
 		items[i].key = binary.BigEndian.Uint64(key[:])
 	}
 	slices.SortFunc(items, func(a, b sortItem) int { return cmp.Compare(a.key, b.key) })
+	var large sync.WaitGroup
+	defer large.Wait()
 	for len(items) > 0 {
 		tied := 1
 		for tied < len(items) && items[tied].key == items[0].key {
 			tied++
 		}
-		if tied > 1 && items[0].key != 0 {
-			s.sortFrom(items[:tied], offset+8)
+		switch group := items[:tied]; {
+		case tied == 1 || group[0].key == 0:
+		case tied > 4096:
+			large.Go(func() { s.sortFrom(group, offset+8) })
+		default:
+			s.sortFrom(group, offset+8)
 		}
 		items = items[tied:]
 	}

@@ -10,25 +10,38 @@ const maxBlockSize = 1 << 20
 // Strings is a list of strings that share large blocks of memory. The zero
 // value is empty.
 type Strings struct {
-	items List[string]
-	block *strings.Builder
+	places List[place]
+	blocks []string
+	last   *strings.Builder // the last block, which never outgrows its first buffer
 }
 
+// A place is where a string ends. It starts where the one before it ended, or
+// with its block. That is half the size of a string header, and holds no
+// pointer for the collector to follow.
+type place struct{ block, end uint32 }
+
 // Len returns the number of strings.
-func (s *Strings) Len() int { return s.items.Len() }
+func (s *Strings) Len() int { return s.places.Len() }
 
 // At returns string i.
-func (s *Strings) At(i int) string { return *s.items.At(i) }
+func (s *Strings) At(i int) string {
+	at, start := *s.places.At(i), uint32(0)
+	if i > 0 && s.places.At(i-1).block == at.block {
+		start = s.places.At(i - 1).end
+	}
+	return s.blocks[at.block][start:at.end]
+}
 
 // Add appends a copy of text and returns its index.
 func (s *Strings) Add(text []byte) int {
-	if s.block == nil || s.block.Cap()-s.block.Len() < len(text) {
-		s.block = new(strings.Builder)
-		s.block.Grow(max(len(text), min(1024+64*s.Len(), maxBlockSize)))
+	if s.last == nil || s.last.Cap()-s.last.Len() < len(text) {
+		s.last, s.blocks = new(strings.Builder), append(s.blocks, "")
+		s.last.Grow(max(len(text), min(1024+64*s.Len(), maxBlockSize)))
 	}
-	start := s.block.Len()
-	s.block.Write(text)
-	return s.items.Add(s.block.String()[start:])
+	s.last.Write(text)
+	block := len(s.blocks) - 1
+	s.blocks[block] = s.last.String()
+	return s.places.Add(place{uint32(block), uint32(s.last.Len())})
 }
 
 // Set is a list of distinct strings that can be looked up. The zero value is
@@ -70,16 +83,16 @@ func (s *Set) Add(text []byte) int {
 		s.slots = make([]uint64, max(2*len(old), 16))
 		for _, slot := range old {
 			if slot != 0 {
-				s.place(slot)
+				s.insert(slot)
 			}
 		}
 	}
 	index := s.texts.Add(text)
-	s.place(maphash.Bytes(seed, text)>>32<<32 | uint64(index+1))
+	s.insert(maphash.Bytes(seed, text)>>32<<32 | uint64(index+1))
 	return index
 }
 
-func (s *Set) place(slot uint64) {
+func (s *Set) insert(slot uint64) {
 	mask := uint64(len(s.slots) - 1)
 	i := slot >> 32 & mask
 	for s.slots[i] != 0 {
