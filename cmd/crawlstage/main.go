@@ -23,7 +23,7 @@ import (
 type flags struct {
 	Version  kong.VersionFlag `help:"Print the version."`
 	Out      string           `placeholder:"FILE" help:"Append the lines to this file. Default: stdout."`
-	Name     string           `default:"crawlstage" help:"The durable consumer. Instances with one name share the work; a new name starts from the oldest job. Default: ${default}."`
+	Name     string           `default:"crawlstage" help:"The durable consumer. Instances with one name share the work; a new name starts from the oldest job."`
 	Batches  settings.Count   `default:"8" help:"Most batches of URLs at once."`
 	Takeover settings.Period  `default:"5s" help:"How soon the batches of an instance that died come again."`
 
@@ -85,7 +85,11 @@ func run(f *flags) error {
 		Name: f.Name, Names: f.Names(), Concurrency: int(f.Batches), AckWait: time.Duration(f.Takeover), Logger: log,
 		OnURLs: crawler.crawl,
 		OnDone: func(_ context.Context, done *stage.Completion) error {
-			log.Info("job crawled", "job", done.ID, "status", done.Status, "coverage", done.Coverage)
+			if done.Status == stage.StatusCompleted {
+				log.Info("job crawled", "job", done.ID, "coverage", done.Coverage)
+			} else {
+				log.Warn("job ended early; any URLs that it gave are crawled", "job", done.ID, "status", done.Status)
+			}
 			return nil
 		},
 	}.Run(ctx, js)

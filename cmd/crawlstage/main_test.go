@@ -70,7 +70,7 @@ func testChain(t *testing.T, files fs.FS, batchSize int) {
 		crawl := c.startCrawl()
 		crawl.awaitLog("waiting for the result stream")
 		c.mapSite(batchSize)
-		crawl.awaitLog("job=all", "job=planned")
+		crawl.awaitLog(`"job crawled" job=all`, `"job crawled" job=planned`)
 		c.checkOutput(false)
 		crawl.stop()
 	})
@@ -85,7 +85,7 @@ func testChain(t *testing.T, files fs.FS, batchSize int) {
 		close(c.killed)
 
 		crawl = c.startCrawl()
-		crawl.awaitLog("job=all", "job=planned")
+		crawl.awaitLog(`"job crawled" job=all`, `"job crawled" job=planned`)
 		c.checkOutput(true)
 		crawl.stop()
 	})
