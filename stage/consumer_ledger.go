@@ -46,7 +46,9 @@ func openLedger(ctx context.Context, js jetstream.JetStream, c *Consumer, result
 
 // mark records the batch at a sequence of the result stream. A repeat changes nothing.
 func (l *ledger) mark(ctx context.Context, id string, sequence uint64) error {
-	if _, err := l.js.Publish(ctx, l.subject(id, strconv.FormatUint(sequence, 10)), nil); err != nil {
+	// Failing means handling the batch again, so it is worth sitting out a change of leader.
+	patiently := jetstream.WithRetryAttempts(20)
+	if _, err := l.js.Publish(ctx, l.subject(id, strconv.FormatUint(sequence, 10)), nil, patiently); err != nil {
 		return fmt.Errorf("recording a handled batch: %w", err)
 	}
 	return nil
