@@ -61,6 +61,9 @@ func Parse(text string) ([]Entry, error) {
 
 func notAnEntry(r row, column int) error {
 	const want = "want an address without spaces, such as example.com or https://example.com/docs/"
+	if text := r.cell(0); text == "[" || strings.HasPrefix(text, "[{") || strings.HasPrefix(text, `["`) {
+		return fmt.Errorf("line %d: a JSON array; want one request a line, as `jq -c '.[]'` prints them", r.line)
+	}
 	if column > 0 || len(r.cells) > 1 {
 		return fmt.Errorf("line %d: no URL in column %d; %s", r.line, column+1, want)
 	}

@@ -24,6 +24,7 @@ func TestParse(t *testing.T) {
 		{"a name that looks like a site", "Site,URL\nBooking.com,https://a.test/\nAcme,b.test", "2:https://a.test/ 3:b.test"},
 		{"no header", "https://a.test/,A\nhttps://b.test/docs,B", "1:https://a.test/ 2:https://b.test/docs"},
 		{"no header, quoted", "\"A\", \"a.test\"\n\"B\", \"b.test\"", "1:a.test 2:b.test"},
+		{"pasted from Markdown", "```csv\nname,url\n// clients\nA,a.test\n```", "4:a.test"},
 		{"a header alone", "url,name\n", ""},
 		{"empty", "", ""},
 	}
@@ -55,6 +56,7 @@ func TestParseNamesTheBadLine(t *testing.T) {
 		{"an unquoted comma", "url,name\nhttps://a.test/x,y,A", "line 2: more columns than the header"},
 		{"an unclosed quote", "url,name\na.test,\"A\nb.test,B\n", "line 2: extraneous or missing \""},
 		{"another encoding", "https://a.test/caf\ufffd", "line 1: not UTF-8"},
+		{"an array", "[\n{\"url\": \"a.test\"}\n]", "line 1: a JSON array"},
 		{"a workbook", "PK\x03\x04\x14\x00", "not a text file"},
 	}
 	for _, test := range tests {

@@ -22,7 +22,7 @@ func split(text string) ([]row, error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		if line = strings.TrimSpace(line); line == "" || isComment(line) {
 			continue
 		}
 		if len(sample) < sampleSize {
@@ -44,6 +44,11 @@ func split(text string) ([]row, error) {
 		return records(text, separator, true)
 	}
 	return rows, err
+}
+
+// isComment also covers the fence around a list that was pasted from Markdown.
+func isComment(line string) bool {
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "// ") || strings.HasPrefix(line, "```")
 }
 
 func unquote(line string) string {
@@ -110,7 +115,7 @@ func records(text string, separator rune, lazyQuotes bool) ([]row, error) {
 		for i, cell := range cells {
 			cells[i] = strings.TrimSpace(cell)
 		}
-		if filled(cells) > 0 {
+		if filled(cells) > 1 || filled(cells) == 1 && !isComment(cells[0]) {
 			line, _ := reader.FieldPos(0)
 			rows = append(rows, row{line, cells})
 		}
