@@ -3,6 +3,7 @@ package worker
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -11,6 +12,8 @@ import (
 type delivery struct {
 	msg  jetstream.Msg
 	meta *jetstream.MsgMetadata
+	// latest is the last delivery of the same request, which is the one to answer. The holdings' mutex guards it.
+	latest jetstream.Msg
 }
 
 // holdings are the deliveries that this worker has yet to answer. Each takes up a slot.
@@ -35,9 +38,10 @@ func (h *holdings) add(msg jetstream.Msg) *delivery {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if held := h.bySequence[meta.Sequence.Stream]; held != nil {
+		held.latest = msg
 		return nil
 	}
-	d := &delivery{msg: msg, meta: meta}
+	d := &delivery{msg: msg, meta: meta, latest: msg}
 	h.bySequence[meta.Sequence.Stream] = d
 	h.slots.Add(1)
 	return d
@@ -49,7 +53,7 @@ func (h *holdings) settle(d *delivery, answer func(jetstream.Msg)) {
 	h.mu.Lock()
 	delete(h.bySequence, d.meta.Sequence.Stream)
 	h.mu.Unlock()
-	answer(d.msg)
+	answer(d.latest)
 	h.slots.Add(-1)
 	select {
 	case h.freed <- struct{}{}:
@@ -61,11 +65,14 @@ func (h *holdings) count() int { return int(h.slots.Load()) }
 
 // An answer that is lost below costs a redelivery, which the job's log makes harmless.
 
+// nak always gives a delay: the server stores such a Nak, and forgets a plain one when it restarts.
+func nak(msg jetstream.Msg, delay time.Duration) { _ = msg.NakWithDelay(max(delay, time.Millisecond)) }
+
 func (h *holdings) keepAll() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, d := range h.bySequence {
-		_ = d.msg.InProgress()
+		_ = d.latest.InProgress()
 	}
 }
 
@@ -73,6 +80,6 @@ func (h *holdings) handBackAll() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, d := range h.bySequence {
-		_ = d.msg.Nak()
+		nak(d.latest, 0)
 	}
 }

@@ -160,7 +160,7 @@ func (j *job) report(record *stage.Completion) {
 	}
 	logger.Info("job ended", "total", record.Total,
 		"fetched", j.log.Tail.Fetched, "batches", j.log.Tail.URLs.Batches, "gaps", strings.Join(gaps, ","),
-		"seconds", record.FinishedAt.Sub(record.StartedAt).Round(time.Millisecond).Seconds())
+		"seconds", float64(record.FinishedAt.Sub(record.StartedAt).Milliseconds())/1000)
 }
 
 // host is empty for a request that could not be read.

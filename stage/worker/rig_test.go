@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -28,7 +29,10 @@ import (
 	"github.com/mapstage/mapstage/stage/worker"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	check(flag.Set("test.parallel", "8")) // the tests mostly wait for the broker's timers
+	goleak.VerifyTestMain(m)
+}
 
 // rig is a real broker, a client of it, and the means to start workers on it.
 type rig struct {

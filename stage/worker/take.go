@@ -59,7 +59,7 @@ func (w *Worker) handle(ctx, saving context.Context, d *delivery) {
 			defer cancel()
 			_ = msg.DoubleAck(ctx)
 		case handBack:
-			_ = msg.NakWithDelay(v.delay)
+			nak(msg, v.delay)
 		case leaveAlone:
 		}
 	})

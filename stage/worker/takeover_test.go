@@ -142,6 +142,19 @@ func TestStoppingHandsJobsOverAtOnce(t *testing.T) {
 	}
 }
 
+func TestAHandOverOutlastsABrokerRestart(t *testing.T) {
+	r, s := newRig(t), heldSite(t, 4)
+	w := r.start(worker.Config{AckWait: time.Hour})
+	r.submit(s.request("a"))
+	r.fetched("a", 2)
+	w.stop()
+	r.stopBroker()
+	r.startBroker()
+	s.release()
+	r.start(worker.Config{})
+	r.whole("a", s)
+}
+
 func TestStoppingStrandsNoRequestOfABusyQueue(t *testing.T) {
 	r, s := newRig(t), newSite(t, 2)
 	r.create(worker.Config{AckWait: time.Hour})
