@@ -8,6 +8,7 @@ import (
 	"github.com/mapstage/mapstage/discovery/glob"
 	"github.com/mapstage/mapstage/discovery/weburl"
 	"github.com/mapstage/mapstage/planner/internal/health"
+	"github.com/mapstage/mapstage/planner/internal/urlindex"
 )
 
 // Disposition is what a policy makes of one row.
@@ -39,7 +40,7 @@ var Dispositions = []Disposition{
 // Select calls selected for each row that Plan would select, in order, and
 // returns the number of rows by disposition. An error from selected ends it.
 func Select(policy Policy, summary discovery.Summary, rows iter.Seq[*discovery.Row], selected func(*discovery.Row) error) (map[Disposition]int, error) {
-	judge, err := newJudge(policy, &summary)
+	judge, err := newJudge(policy, &summary, summary.Total)
 	if err != nil {
 		return nil, err
 	}
@@ -58,11 +59,11 @@ func Select(policy Policy, summary discovery.Summary, rows iter.Seq[*discovery.R
 type judge struct {
 	policy   Policy
 	next     int
-	firstRow map[string]int
+	firstRow *urlindex.Index
 	counts   map[Disposition]int
 }
 
-func newJudge(policy Policy, summary *discovery.Summary) (*judge, error) {
+func newJudge(policy Policy, summary *discovery.Summary, rows int) (*judge, error) {
 	policy, err := policy.normalize()
 	if err != nil {
 		return nil, err
@@ -72,17 +73,16 @@ func newJudge(policy Policy, summary *discovery.Summary) (*judge, error) {
 			return nil, invalidPolicy("it has no origin, and the map names none: give one with --origin, such as https://example.com")
 		}
 	}
-	return &judge{policy: policy, firstRow: map[string]int{}, counts: map[Disposition]int{}}, nil
+	return &judge{policy: policy, firstRow: urlindex.New(rows), counts: map[Disposition]int{}}, nil
 }
 
 func (j *judge) decide(row *discovery.Row) Decision {
 	decision := Decision{Index: j.next, URL: normalURL(row.URL)}
 	j.next++
 	if decision.Disposition = j.policy.ruleOut(decision.URL); decision.Disposition == "" {
-		if first, seen := j.firstRow[decision.URL]; seen {
+		if first, seen := j.firstRow.Add(decision.URL, decision.Index); seen {
 			decision.Disposition, decision.DuplicateOf = Duplicate, new(first)
 		} else {
-			j.firstRow[decision.URL] = decision.Index
 			decision.Disposition = j.weigh(decision.URL, row)
 		}
 	}

@@ -57,6 +57,17 @@ func (m *Map) Rows() iter.Seq2[int, *discovery.Row] {
 	}
 }
 
+// URLs gives the URL of each row that Rows would give, and is much quicker.
+func (m *Map) URLs() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for index := range m.inputs {
+			if url := normalURL(m.Input(index).url()); url != "" && !yield(index, url) {
+				return
+			}
+		}
+	}
+}
+
 // Origin returns the map's own origin, or its request's, or "". It is never
 // guessed from the rows.
 func (m *Map) Origin() string { return originOf(&m.Summary) }

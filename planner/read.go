@@ -94,7 +94,7 @@ func bareRows(format Format, inputs []string) (*Map, error) {
 		return nil, errors.New("the file holds no URL")
 	}
 	saved := &Map{Format: format, inputs: inputs}
-	for range saved.Rows() {
+	for range saved.URLs() {
 		return saved, nil
 	}
 	return nil, fmt.Errorf("the file holds no http or https URL, so it is not a saved map: it starts with %.80s", inputs[0])

@@ -63,7 +63,7 @@ type Decision struct {
 // Plan gives every row of a map a disposition. It fails only if the policy is
 // invalid, or if neither it nor the map names an origin.
 func Plan(saved *Map, policy Policy) (*Report, error) {
-	judge, err := newJudge(policy, &saved.Summary)
+	judge, err := newJudge(policy, &saved.Summary, saved.Len())
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func Plan(saved *Map, policy Policy) (*Report, error) {
 		InputCount: saved.Len(), ReportedTotal: saved.Total, Truncated: saved.Truncated,
 		Counts: judge.counts, Request: saved.Request, Policy: judge.policy,
 		Map:      MapFacts{saved.Format, saved.Origin(), saved.Summary.Coverage, saved.Summary.Unconfirmed},
-		Selected: []string{}, Decisions: make([]Decision, saved.Len()),
+		Selected: make([]string, 0, saved.Len()), Decisions: make([]Decision, saved.Len()),
 	}
 	if saved.Whole() {
 		report.Coverage = discovery.Exhaustive
@@ -135,16 +135,14 @@ func reportFrom(file *document.Object) (*Report, error) {
 	if err := checkVersion(file); err != nil {
 		return nil, err
 	}
-	report := &Report{Selected: []string{}, Decisions: make([]Decision, len(file.Lists["decisions"]))}
+	report := &Report{Selected: file.Lists["selected"], Decisions: make([]Decision, len(file.Lists["decisions"]))}
 	if err := file.Unmarshal(report); err != nil {
 		return nil, fmt.Errorf("the file is not a report as mapstage plan writes it: %w", err)
 	}
-	for index, input := range file.Lists["selected"] {
-		url := normalURL(gjson.Parse(input).Str)
-		if url == "" {
+	for index, input := range report.Selected {
+		if report.Selected[index] = normalURL(gjson.Parse(input).Str); report.Selected[index] == "" {
 			return nil, fmt.Errorf("selected[%d] is not an http or https URL without credentials", index)
 		}
-		report.Selected = append(report.Selected, url)
 	}
 	for index, saved := range file.Lists["decisions"] {
 		report.Decisions[index] = decisionFrom(index, saved)

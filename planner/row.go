@@ -21,22 +21,27 @@ func (in *Input) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+func (in Input) url() string {
+	saved := gjson.Parse(string(in))
+	if saved.IsObject() {
+		return member(saved, "url").Str
+	}
+	return saved.Str
+}
+
 // Decode fills row with what the input says, and reuses the memory that row
 // points to. Other mappers give the same fields other types, such as a status
 // in quotes or an error as an object, so it reads what they mean and never
 // fails. An input that is neither a string nor an object leaves row.URL empty.
 func (in Input) Decode(row *discovery.Row) {
 	clicks := row.Clicks
-	*row = discovery.Row{Sources: row.Sources[:0]}
+	*row = discovery.Row{URL: in.url(), Sources: row.Sources[:0]}
 	saved := gjson.Parse(string(in))
 	if !saved.IsObject() {
-		row.URL = saved.Str
 		return
 	}
 	for name, value := range saved.ForEach {
 		switch name := strings.ToLower(name.Str); name {
-		case "url":
-			row.URL = value.Str
 		case "source", "sources":
 			for _, source := range value.ForEach {
 				row.Sources = append(row.Sources, discovery.Source(source.Str))

@@ -57,7 +57,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	for _, section := range r.sections() {
 		writeData(out, section.Key, func() { writeRows(out, section) })
 	}
-	writeData(out, "tree", func() { writeNodes(out, r.tree()) })
+	writeData(out, "tree", func() { writeNodes(out, sitetree.Build(r.saved)) })
 	fmt.Fprintf(out, "<script>%s</script>\n</body>\n</html>\n", script)
 	return out.Flush()
 }
@@ -65,14 +65,6 @@ func (r *Report) WriteHTML(w io.Writer) error {
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
-}
-
-func (r *Report) tree() []*sitetree.Node {
-	urls := make([]string, 0, r.saved.Len())
-	for _, row := range r.saved.Rows() {
-		urls = append(urls, row.URL)
-	}
-	return sitetree.Build(urls)
 }
 
 func writeData(out io.Writer, name string, writeElements func()) {

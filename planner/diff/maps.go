@@ -4,13 +4,12 @@
 package diff
 
 import (
-	"iter"
-	"maps"
 	"slices"
 
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/discovery/weburl"
 	"github.com/mapstage/mapstage/planner"
+	"github.com/mapstage/mapstage/planner/internal/urlindex"
 )
 
 // Report holds the differences. Its lists are sorted and unique.
@@ -31,55 +30,57 @@ type Report struct {
 
 // Maps compares two saved maps, of any format.
 func Maps(earlier, later *planner.Map) *Report {
-	report, _, _ := compare(earlier, later)
-	return report
+	return compare(earlier, later, index(earlier), index(later), func(_, _ int) bool { return false })
 }
 
-// compare also returns, for each map, the index of the first row of each URL.
-func compare(earlier, later *planner.Map) (report *Report, before, after map[string]int) {
-	before = make(map[string]int, earlier.Len())
-	for index, row := range earlier.Rows() {
-		if _, seen := before[row.URL]; !seen {
-			before[row.URL] = index
-		}
+func index(saved *planner.Map) *urlindex.Index {
+	urls := urlindex.New(saved.Len())
+	for row, url := range saved.URLs() {
+		urls.Add(url, row)
 	}
+	return urls
+}
 
-	report = &Report{Version: discovery.Version, Added: []string{}, Removed: []string{}, Unconfirmed: []string{}, Changed: []string{}}
-	after = make(map[string]int, later.Len())
+// compare takes each map's index, and a test of two row numbers for what else counts as a change.
+func compare(earlier, later *planner.Map, before, after *urlindex.Index, alsoChanged func(old, now int) bool) *Report {
+	report := &Report{Version: discovery.Version, Added: []string{}, Removed: []string{}, Unconfirmed: []string{}, Changed: []string{}}
 	carried := slices.Sorted(slices.Values(earlier.Summary.Unconfirmed))
-	deepest := 0
-	var old discovery.Row
-	for index, row := range later.Rows() {
-		if _, seen := after[row.URL]; seen {
+	kept := make([]bool, earlier.Len())
+	var oldRow, row discovery.Row
+	for url, now := range after.All() {
+		old, wasListed := before.Find(url)
+		if !wasListed {
+			if _, wasKnown := slices.BinarySearch(carried, url); !wasKnown {
+				report.Added = append(report.Added, url)
+			}
 			continue
 		}
-		after[row.URL] = index
-		deepest = max(deepest, row.Depth)
-		if oldIndex, ok := before[row.URL]; !ok {
-			if _, known := slices.BinarySearch(carried, row.URL); !known {
-				report.Added = append(report.Added, row.URL)
-			}
-		} else if input := earlier.Input(oldIndex); input != later.Input(index) {
-			if input.Decode(&old); pageChanged(&old, row, earlier.Format, later.Format) {
-				report.Changed = append(report.Changed, row.URL)
-			}
+		kept[old] = true
+		changed := alsoChanged(old, now)
+		if !changed && earlier.Input(old) != later.Input(now) {
+			earlier.Input(old).Decode(&oldRow)
+			later.Input(now).Decode(&row)
+			changed = pageChanged(&oldRow, &row, earlier.Format, later.Format)
+		}
+		if changed {
+			report.Changed = append(report.Changed, url)
 		}
 	}
 
-	var missing []string
-	for _, urls := range []iter.Seq[string]{maps.Keys(before), slices.Values(carried)} {
-		for url := range urls {
-			if _, listed := after[url]; !listed {
-				missing = append(missing, url)
-			}
+	missing := slices.DeleteFunc(carried, func(url string) bool {
+		_, listed := after.Find(url)
+		return listed
+	})
+	for url, old := range before.All() {
+		if !kept[old] {
+			missing = append(missing, url)
 		}
 	}
-	report.addMissing(missing, earlier, later, deepest)
-	for _, list := range []*[]string{&report.Added, &report.Removed, &report.Unconfirmed, &report.Changed} {
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
-	}
-	return report, before, after
+	slices.Sort(missing)
+	report.addMissing(slices.Compact(missing), earlier, later)
+	slices.Sort(report.Added)
+	slices.Sort(report.Changed)
+	return report
 }
 
 // pageChanged first clears the fields that only one of the two formats could hold.
@@ -97,11 +98,11 @@ func isOurs(format planner.Format) bool {
 	return format == planner.FormatJSON || format == planner.FormatJSONL
 }
 
-func (r *Report) addMissing(urls []string, earlier, later *planner.Map, deepest int) {
+func (r *Report) addMissing(urls []string, earlier, later *planner.Map) {
 	if len(urls) == 0 {
 		return
 	}
-	if doubt := doubtOfAbsence(earlier, later, deepest); doubt != "" {
+	if doubt := doubtOfAbsence(earlier, later); doubt != "" {
 		r.Unconfirmed, r.Notes = urls, []string{doubt}
 		return
 	}
@@ -118,13 +119,13 @@ func (r *Report) addMissing(urls []string, earlier, later *planner.Map, deepest 
 }
 
 // doubtOfAbsence says why a URL that the later map lacks may still exist, or returns "".
-func doubtOfAbsence(earlier, later *planner.Map, deepest int) string {
+func doubtOfAbsence(earlier, later *planner.Map) string {
 	switch coverage := later.Summary.Coverage; {
 	case coverage == "":
 		return "the later map does not say whether it is complete, as mapstage's json and jsonl do"
 	case coverage != discovery.Exhaustive:
 		return "the later map is partial"
-	case !discovery.ProvesAbsence(coverage, deepest):
+	case !discovery.ProvesAbsence(coverage, depthPastStart(later)):
 		return "the later map lists nothing but the start page, as when a site is under maintenance"
 	case !isOurs(earlier.Format) && !later.Whole():
 		return "the later map is filtered, and the earlier one does not say how it was made"
@@ -144,4 +145,14 @@ func sameFilters(a, b *discovery.Request) bool {
 	}
 	return a.IncludeSubdomains == b.IncludeSubdomains && a.PathPrefix == b.PathPrefix && a.Search == b.Search &&
 		sameSet(a.Include, b.Include) && sameSet(a.Exclude, b.Exclude) && sameSet(a.IgnoreParams, b.IgnoreParams)
+}
+
+// depthPastStart returns the depth of a row below the start page, or 0 if there is none.
+func depthPastStart(saved *planner.Map) int {
+	for _, row := range saved.Rows() {
+		if row.Depth > 0 {
+			return row.Depth
+		}
+	}
+	return 0
 }

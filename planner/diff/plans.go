@@ -6,6 +6,7 @@ import (
 
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner"
+	"github.com/mapstage/mapstage/planner/internal/urlindex"
 )
 
 // Difference explains one URL of a diff of two plan reports.
@@ -34,35 +35,30 @@ const (
 // Plans compares two plan reports as Maps compares their maps. A URL whose
 // disposition differs is changed too, and each difference gets its cause.
 func Plans(earlier, later *planner.Report) *Report {
-	report, before, after := compare(earlier.SavedMap(), later.SavedMap())
-	decisions := func(url string) (old, now planner.Decision) {
-		if index, ok := before[url]; ok {
-			old = earlier.Decisions[index]
-		}
-		if index, ok := after[url]; ok {
-			now = later.Decisions[index]
-		}
-		return old, now
-	}
-	for _, decision := range later.Decisions {
-		if old, now := decisions(decision.URL); old.URL != "" && old.Disposition != now.Disposition {
-			report.Changed = append(report.Changed, decision.URL)
-		}
-	}
-	slices.Sort(report.Changed)
-	report.Changed = slices.Compact(report.Changed)
-
+	earlierMap, laterMap := earlier.SavedMap(), later.SavedMap()
+	before, after := index(earlierMap), index(laterMap)
+	report := compare(earlierMap, laterMap, before, after, func(old, now int) bool {
+		return earlier.Decisions[old].Disposition != later.Decisions[now].Disposition
+	})
 	plans := pair{earlier, later, sync.OnceValues(func() (*planner.Report, error) {
-		return planner.Plan(earlier.SavedMap(), later.Policy)
+		return planner.Plan(earlierMap, later.Policy)
 	})}
-	report.Differences = []Difference{}
+	report.Differences = make([]Difference, 0, len(report.Added)+len(report.Removed)+len(report.Unconfirmed)+len(report.Changed))
 	for _, list := range report.lists() {
 		for _, url := range list.urls {
-			old, now := decisions(url)
+			old, now := decisionOn(url, earlier, before), decisionOn(url, later, after)
 			report.Differences = append(report.Differences, Difference{url, list.name, plans.cause(old, now), old.Disposition, now.Disposition})
 		}
 	}
 	return report
+}
+
+// decisionOn returns the zero Decision if the report has no such row.
+func decisionOn(url string, report *planner.Report, urls *urlindex.Index) planner.Decision {
+	if row, ok := urls.Find(url); ok {
+		return report.Decisions[row]
+	}
+	return planner.Decision{}
 }
 
 type pair struct {

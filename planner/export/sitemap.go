@@ -8,6 +8,7 @@ import (
 	"github.com/mapstage/mapstage/discovery/weburl"
 	"github.com/mapstage/mapstage/planner"
 	"github.com/mapstage/mapstage/planner/internal/health"
+	"github.com/mapstage/mapstage/planner/internal/urlindex"
 )
 
 // The limits of the sitemap protocol.
@@ -50,7 +51,7 @@ func NewSitemap(saved *planner.Map, origin string) (*Sitemap, error) {
 		return nil, err
 	}
 	sitemap := &Sitemap{LeftOut: map[string]int{}}
-	seen := make(map[string]bool, saved.Len())
+	seen := urlindex.New(saved.Len())
 	part, inPart := []byte(urlsetHead), 0
 	var entry []byte
 	for _, row := range saved.Rows() {
@@ -93,8 +94,8 @@ func sitemapOrigin(saved *planner.Map, given string) (string, error) {
 		return origin, nil
 	}
 	shared := ""
-	for _, row := range saved.Rows() {
-		origin, _ := weburl.Split(row.URL)
+	for _, url := range saved.URLs() {
+		origin, _ := weburl.Split(url)
 		if shared != "" && origin != shared {
 			return "", fmt.Errorf("a sitemap covers one origin, and the rows have both %s and %s: choose with --origin", shared, origin)
 		}
@@ -103,14 +104,13 @@ func sitemapOrigin(saved *planner.Map, given string) (string, error) {
 	return shared, nil
 }
 
-func reasonToLeaveOut(row *discovery.Row, origin string, seen map[string]bool) string {
+func reasonToLeaveOut(row *discovery.Row, origin string, seen *urlindex.Index) string {
 	if rowOrigin, _ := weburl.Split(row.URL); rowOrigin != origin {
 		return "otherOrigin"
 	}
-	if seen[row.URL] {
+	if _, again := seen.Add(row.URL, 0); again {
 		return "duplicate"
 	}
-	seen[row.URL] = true
 	if problems := health.Problems(row); len(problems) > 0 {
 		return problems[0]
 	}

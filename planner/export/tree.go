@@ -11,12 +11,8 @@ import (
 
 // Tree draws the URLs by directory, with the number of URLs in each.
 func Tree(w io.Writer, saved *planner.Map) error {
-	urls := make([]string, 0, saved.Len())
-	for _, row := range saved.Rows() {
-		urls = append(urls, row.URL)
-	}
 	out := bufio.NewWriterSize(w, 256<<10)
-	for _, origin := range sitetree.Build(urls) {
+	for _, origin := range sitetree.Build(saved) {
 		draw(out, origin, "")
 	}
 	return out.Flush()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mapstage/mapstage/discovery/weburl"
+	"github.com/mapstage/mapstage/planner"
 )
 
 // maxDepth keeps a trap's endless path from making an endless tree. The rest of
@@ -23,8 +24,12 @@ type Node struct {
 	Children []*Node
 }
 
-// Build returns a node for each origin of some normalised URLs, which it sorts in place.
-func Build(urls []string) []*Node {
+// Build returns a node for each origin of a map.
+func Build(saved *planner.Map) []*Node {
+	urls := make([]string, 0, saved.Len())
+	for _, url := range saved.URLs() {
+		urls = append(urls, url)
+	}
 	slices.Sort(urls)
 	var top Node
 	for _, url := range slices.Compact(urls) {
