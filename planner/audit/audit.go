@@ -47,7 +47,7 @@ type Report struct {
 
 const noRoute = -1
 
-// Finding is a URL with what is needed to mend it. Lists may share one.
+// Finding is a URL with what is needed to fix it. Lists may share one.
 type Finding struct {
 	URL    string `json:"url"`
 	Title  string `json:"title,omitempty"`
@@ -84,9 +84,6 @@ func New(saved *planner.Map) (*Report, error) {
 	for _, row := range saved.Rows() {
 		report.examine(row)
 	}
-	if !report.Conclusive {
-		report.Orphans, report.OrphanCandidates = nil, report.Orphans
-	}
 	report.traceRedirects()
 	return report, nil
 }
@@ -121,17 +118,20 @@ func (r *Report) examine(row *discovery.Row) {
 		}
 		if finding == nil {
 			finding = newFinding(row, problems)
-			r.troubled++
 		}
 		*list = append(*list, finding)
 	}
 	// In an exhaustive map, what was not requested is a download and no page.
 	isPage := row.Status != 0 || r.Coverage != discovery.Exhaustive
-	addTo(&r.Orphans, inSitemap && row.Clicks == nil)
+	addTo(&r.Orphans, inSitemap && row.Clicks == nil && r.Conclusive)
 	addTo(&r.NotInSitemap, !inSitemap && isPage && len(problems) == 0 && !r.hasGap(discovery.GapSitemapsOff))
 	addTo(&r.Broken, health.IsBroken(row))
 	addTo(&r.Redirects, health.IsRedirect(row))
 	addTo(&r.BadSitemapEntries, inSitemap && len(problems) > 0)
+	if finding != nil {
+		r.troubled++
+	}
+	addTo(&r.OrphanCandidates, inSitemap && row.Clicks == nil && !r.Conclusive) // a doubt, which the verdict does not count
 
 	if inSitemap {
 		r.inSitemap++
@@ -161,7 +161,7 @@ func newFinding(row *discovery.Row, problems []string) *Finding {
 const maxHops = 20
 
 // traceRedirects replaces a parent that only redirects to a broken URL with the
-// page that holds the link, as that is the page to mend.
+// page that holds the link, as that is the page to fix.
 func (r *Report) traceRedirects() {
 	redirects := make(map[string]*Finding, len(r.Redirects))
 	for _, finding := range r.Redirects {

@@ -56,7 +56,7 @@ func (r *Report) sections() []section {
 	}
 	sections := []section{{
 		Key: "broken", Title: "Broken URLs", Severity: "error", Findings: r.Broken,
-		Advice:  "They gave an error or no answer. Mend the links that lead to them, or add a redirect.",
+		Advice:  "They gave an error or no answer. Fix the links that lead to them, or add a redirect.",
 		Columns: []column{urlColumn, statusColumn, parentColumn, textColumn, inlinksColumn},
 	}, {
 		Key: "badSitemapEntries", Title: "Bad sitemap entries", Severity: "error", Findings: r.BadSitemapEntries,
@@ -122,9 +122,9 @@ func (r *Report) verdict() string {
 	case r.troubled > 1:
 		return fmt.Sprintf("%s of %s need attention", comma(r.troubled), counted(r.Total, "URL"))
 	case r.Conclusive:
-		return "Nothing to mend in " + counted(r.Total, "URL")
+		return "No fault in " + counted(r.Total, "URL")
 	}
-	return "Nothing to mend in the part that was mapped"
+	return "No fault was proven in the part that was read"
 }
 
 // coverage says how far the findings can be trusted.

@@ -133,18 +133,10 @@ func doubtOfAbsence(earlier, later *planner.Map) string {
 		return ""
 	case earlier.Origin() != later.Origin():
 		return "the two maps have different origins"
-	case !sameFilters(&earlier.Summary.Request, &later.Summary.Request):
+	case !earlier.Summary.Request.SameFilters(&later.Summary.Request):
 		return "the two maps were made with different filters"
 	}
 	return ""
-}
-
-func sameFilters(a, b *discovery.Request) bool {
-	sameSet := func(a, b []string) bool {
-		return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
-	}
-	return a.IncludeSubdomains == b.IncludeSubdomains && a.PathPrefix == b.PathPrefix && a.Search == b.Search &&
-		sameSet(a.Include, b.Include) && sameSet(a.Exclude, b.Exclude) && sameSet(a.IgnoreParams, b.IgnoreParams)
 }
 
 // depthPastStart returns the depth of a row below the start page, or 0 if there is none.

@@ -55,8 +55,8 @@ function setUpTable(section) {
   }
 
   function applyFilter() {
-    const wanted = filter.value.trim().toLowerCase();
-    shown = wanted ? sorted.filter((cells) => cells.some((text) => text.toLowerCase().includes(wanted))) : sorted;
+    const wanted = shorten(filter.value.trim().toLowerCase());
+    shown = wanted ? sorted.filter((cells) => cells.some((text) => shorten(text).toLowerCase().includes(wanted))) : sorted;
     draw(0);
   }
 
