@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -210,6 +211,7 @@ func TestFeeds(t *testing.T) {
 var lists = []example{
 	{"line ends", "http://a/1\rhttp://a/2\r\n\r\n  HTTPS://a/3 \nhttp://a/4", "http://a/1 http://a/2 HTTPS://a/3 http://a/4"},
 	{"titles and comments", "[Pages] of a <test> site\n# by <rss@a.test>\n// x\nURL\nhttp://a/1 # home\n#http://a/old\nftp://a/f\n<!-- cached -->", "http://a/1"},
+	{"a warning in HTML first", "<!-- made today -->\n<br />\n<b>Notice</b>: oops in <b>/srv/map.php</b><br />\nhttp://a/1", "http://a/1"},
 	{"nothing is decoded", "http://a/?b&amp;c,d;e#f", "http://a/?b&amp;c,d;e#f"},
 	{"columns", "\"http://a/1,2\",x\nhttp://a/3\t2026", "http://a/1,2 http://a/3"},
 	{"spaces", "http://a/green tea http://a/2", "http://a/green tea http://a/2"},
@@ -301,4 +303,18 @@ func TestAnErrorOfTheCallerEndsReading(t *testing.T) {
 			t.Errorf("%q: %d calls, %d bytes read, %v", b.unit, calls, r.given, err)
 		}
 	}
+}
+
+// xmlquery shares its compiled queries between all readers.
+func TestReadersRunSideBySide(t *testing.T) {
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			for range 50 {
+				TestIndexes(t)
+				TestFeeds(t)
+			}
+		})
+	}
+	readers.Wait()
 }

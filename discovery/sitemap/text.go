@@ -13,7 +13,9 @@ const maxPreamble = 1 << 20
 
 var (
 	documentStart = regexp.MustCompile(`(?i)<(\?xml|(\w+:)?(urlset|sitemapindex|rss|feed|rdf)\b)`)
-	jsonStart     = regexp.MustCompile(`^(\{|\[\s*($|["\[\]{]))`)
+	// aside is a comment, or PHP's warning in HTML, and may stand above a list too.
+	aside     = regexp.MustCompile(`^(<!--[^<]*-->|(<b>.*)?<br />)\s*$`)
+	jsonStart = regexp.MustCompile(`^(\{|\[\s*($|["\[\]{]))`)
 )
 
 // readLines reads a plain list of addresses. If markup comes before any
@@ -67,10 +69,10 @@ func lineEnd(data []byte) int {
 // script's warning.
 func isXML(line []byte) bool {
 	first := bytes.IndexByte(line, '<')
-	if first <= 0 {
-		return first == 0
+	if first == 0 && (len(line) > headSize || !aside.Match(line)) {
+		return true
 	}
-	if line[0] == '#' || isAbsolute(line) || jsonStart.Match(line) {
+	if first < 0 || line[0] == '#' || isAbsolute(line) || jsonStart.Match(line) {
 		return false
 	}
 	return documentStart.Match(line[first:min(first+headSize, len(line))])

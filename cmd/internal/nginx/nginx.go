@@ -46,7 +46,8 @@ daemon off;
 {{if .IsRoot}}user root; # nobody could not read a private folder{{end}}
 worker_processes auto;
 pid nginx.pid;
-events { worker_connections 1000; }
+worker_rlimit_nofile 8192;
+events { worker_connections 4096; }
 http {
 	access_log off;
 	log_not_found off;
