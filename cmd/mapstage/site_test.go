@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -34,6 +35,7 @@ type exampleSite struct {
 func newExampleSite() *exampleSite {
 	site := &exampleSite{stuck: make(chan struct{}, 16)}
 	site.Server = httptest.NewUnstartedServer(site)
+	site.Config.ErrorLog = log.New(io.Discard, "", 0) // a map may end in mid-handshake
 	return site
 }
 
