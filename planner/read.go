@@ -103,7 +103,10 @@ func bareRows(format Format, inputs []string) (*Map, error) {
 // startsWithRecord reports whether the first line is a whole URL record.
 func startsWithRecord(text *bufio.Reader) bool {
 	start, _ := text.Peek(64 << 10) // a shorter file is fine, and the decoder meets any other error again
-	line, _, _ := bytes.Cut(bytes.TrimSpace(start), []byte("\n"))
+	line := bytes.TrimSpace(start)
+	if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
 	return gjson.ValidBytes(line) && isRecord(string(line))
 }
 

@@ -31,17 +31,19 @@ func urlsOf(saved *planner.Map) (urls []string) {
 
 func TestReadMapTakesEveryFormatHoweverItWasSaved(t *testing.T) {
 	for file, format := range map[string]planner.Format{
-		`{"version": 1, "coverage": "partial", "urls": ` + twoRows + `}`:       planner.FormatJSON,
-		`{"url": "https://a.test/", "urls": ` + twoRows + `}`:                  planner.FormatOther,
-		`{"Success": true, "version": 7, "Links": ` + twoRows + `}`:            planner.FormatOther,
-		`{"data": {"total": 9, "truncated": true, "links": ` + twoRows + `}}`:  planner.FormatOther,
-		`{"request": {"limit": 2}, "response": {"urls": ` + twoRows + `}}`:     planner.FormatOther,
-		`{"total": 3, "urls": ` + twoRows + `}`:                                planner.FormatOther,
-		twoRows:                                                                planner.FormatOther,
-		recordA + "\n" + recordB + completion:                                  planner.FormatJSONL,
-		"https://a.test/a\nhttps://a.test/b":                                   planner.FormatText,
-		"https://a.test/a\rhttps://a.test/b\r":                                 planner.FormatText,
-		"My site\n\nURL\n\"https://a.test/a\"\n# later\n  https://a.test/b \n": planner.FormatText,
+		`{"version": 1, "coverage": "partial", "urls": ` + twoRows + `}`:                    planner.FormatJSON,
+		`{"url": "https://a.test/", "urls": ` + twoRows + `}`:                               planner.FormatOther,
+		`{"Success": true, "version": 7, "Links": ` + twoRows + `}`:                         planner.FormatOther,
+		`{"data": {"total": 9, "truncated": true, "links": ` + twoRows + `}}`:               planner.FormatOther,
+		`{"request": {"limit": 2}, "response": {"urls": ` + twoRows + `}}`:                  planner.FormatOther,
+		`{"total": 3, "urls": ` + twoRows + `}`:                                             planner.FormatOther,
+		twoRows:                                                                             planner.FormatOther,
+		recordA + "\n" + recordB + completion:                                               planner.FormatJSONL,
+		strings.ReplaceAll(recordA+recordB+completion, "\n", "\r"):                          planner.FormatJSONL,
+		`{"coverage": "partial", "startedAt": "2027-01-04 10:00", "urls": ` + twoRows + `}`: planner.FormatJSON,
+		"https://a.test/a\nhttps://a.test/b":                                                planner.FormatText,
+		"https://a.test/a\rhttps://a.test/b\r":                                              planner.FormatText,
+		"My site\n\nURL\n\"https://a.test/a\"\n# later\n  https://a.test/b \n":              planner.FormatText,
 	} {
 		utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
 		if err != nil {
@@ -66,10 +68,13 @@ func TestReadMapTakesAnEmptyMap(t *testing.T) {
 
 func TestReadMapNamesTheCause(t *testing.T) {
 	for file, want := range map[string]string{
-		" \n":                          "empty",
-		"<html>502 Bad Gateway</html>": "HTML",
-		"Too many requests":            `starts with "Too many requests"`,
-		"[]":                           "no URL",
+		" \n":                             "empty",
+		"url,status\nhttps://a.test/,200": "several columns",
+		"https://a.test/\t200":            "several columns",
+		"2 URLs\n{\"urls\": [\n\"https://a.test/\"\n]}": "before the JSON",
+		"<html>502 Bad Gateway</html>":                  "HTML",
+		"Too many requests":                             `starts with "Too many requests"`,
+		"[]":                                            "no URL",
 		`{"ok": false, "urls": [], "error": {"code": "blocked", "message": "status 403"}}`: "blocked: status 403",
 		`{"response": {"success": false, "error": "out of credits"}}`:                      "out of credits",
 		`{"message": "Unauthorized"}`:                                                      "Unauthorized",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -92,6 +93,12 @@ func (m *Map) readSummary(response *document.Object, request gjson.Result) error
 	}
 	m.Format = FormatJSON
 	response.Members["request"] = firstGiven(response.Members["request"], request)
+	for _, name := range []string{"startedat", "finishedat"} {
+		// No decision rests on these, so one that another program has respelled is just left out.
+		if _, err := time.Parse(time.RFC3339, response.Members[name].Str); err != nil {
+			delete(response.Members, name)
+		}
+	}
 	if err := response.Unmarshal(&m.Summary); err != nil {
 		return fmt.Errorf("the file is not a result as mapstage writes it: %w", err)
 	}

@@ -44,6 +44,18 @@ func (c *exportCmd) Run(con *console) error {
 	if err != nil {
 		return err
 	}
+	noteOmissions(con, saved)
+	return nil
+}
+
+func noteOmissions(con *console, saved *planner.Map) {
+	malformed := saved.Len()
+	for range saved.URLs() {
+		malformed--
+	}
+	if malformed > 0 {
+		con.notef("Left out %s with no well-formed URL, which mapstage plan shows as malformed.", counted(malformed, "row"))
+	}
 	switch {
 	case saved.Summary.Coverage == discovery.Partial:
 		con.notef("The map is partial, so this export may lack pages of the site.")
@@ -52,7 +64,6 @@ func (c *exportCmd) Run(con *console) error {
 	case !saved.Whole():
 		con.notef("The map does not say whether it is complete, so this export may lack pages of the site.")
 	}
-	return nil
 }
 
 func (c *exportCmd) sitemap(con *console, saved *planner.Map) error {
@@ -71,7 +82,7 @@ func (c *exportCmd) sitemap(con *console, saved *planner.Map) error {
 	if err != nil {
 		return err
 	}
-	con.notef("URLs in the sitemap: %d. Left out: %s.", sitemap.Listed, cmp.Or(tally(sitemap.LeftOut), "none"))
+	con.notef("The sitemap lists %s. Left out: %s.", counted(sitemap.Listed, "URL"), cmp.Or(tally(sitemap.LeftOut), "none"))
 	if saved.Format != planner.FormatJSON {
 		con.notef("Only a map saved with --format json shows every broken, redirecting or noindex URL, so some may be in it.")
 	}

@@ -104,7 +104,7 @@ func TestSitemapHoldsOnlyWhatBelongs(t *testing.T) {
 		t.Errorf("got %v in %d files", got, len(sitemap.Files))
 	}
 	leftOut := map[string]int{
-		"duplicate": 1, "otherOrigin": 1, "malformed": 1, "tooLong": 1, "broken": 2, "redirect": 1, "noindex": 1, "disallowed": 1, "canonical": 1,
+		"duplicate": 1, "otherOrigin": 1, "tooLong": 1, "broken": 2, "redirect": 1, "noindex": 1, "disallowed": 1, "canonical": 1,
 	}
 	if sitemap.Listed != 3 || !maps.Equal(sitemap.LeftOut, leftOut) {
 		t.Errorf("listed %d, left out %v", sitemap.Listed, sitemap.LeftOut)

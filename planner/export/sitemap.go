@@ -31,7 +31,7 @@ type Sitemap struct {
 	Files []File
 	// Listed is the number of URLs in it.
 	Listed int
-	// LeftOut counts the other rows, by the first reason for each.
+	// LeftOut counts the other well-formed URLs, by the first reason for each.
 	LeftOut map[string]int
 }
 
@@ -70,14 +70,6 @@ func NewSitemap(saved *planner.Map, origin string) (*Sitemap, error) {
 	}
 	sitemap.addPart(part)
 	sitemap.addIndex(origin)
-
-	malformed := saved.Len() - sitemap.Listed
-	for _, count := range sitemap.LeftOut {
-		malformed -= count
-	}
-	if malformed > 0 {
-		sitemap.LeftOut["malformed"] = malformed
-	}
 	return sitemap, nil
 }
 

@@ -11,25 +11,36 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var listHeader = regexp.MustCompile(`(?i)^(urls?|links?|address|loc)$`)
+const heading = `(urls?|links?|address|loc)`
+
+var (
+	listHeader  = regexp.MustCompile(`(?i)^` + heading + `$`)
+	tableHeader = regexp.MustCompile(`(?i)(^|[,;\t])[" ]*` + heading + `[" ]*($|[,;\t])`)
+)
 
 // List reads a plain list, and gives each line as a JSON string. Blank lines
 // and # comments are not rows, nor is a header such as "URL" or a title above it.
 func List(text io.Reader) ([]string, error) {
 	var rows []string
 	var quoted []byte
-	inHead := true
+	inHead := true // above the first URL
 	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, MaxLine)
 	for lines.Scan() {
 		// A lone CR ends a line in files from old Mac programs.
 		for line := range strings.SplitSeq(lines.Text(), "\r") {
 			line = unquote(strings.TrimSpace(line))
-			inHead = inHead && !strings.Contains(line, "://")
+			if inHead && strings.HasPrefix(line, "{") {
+				return nil, errors.New("other text stands before the JSON: delete it, and save the map without the messages from stderr")
+			}
+			inHead = inHead && (strings.HasPrefix(line, "#") || !strings.Contains(line, "://"))
 			switch {
 			case line == "" || line[0] == '#':
 			case inHead && listHeader.MatchString(line):
 				rows = rows[:0]
+			case inHead && tableHeader.MatchString(line), strings.Contains(line, "\t"):
+				// The next cell would pass for a part of the URL.
+				return nil, errors.New("the file is a table with several columns: save the column of URLs alone, or use the map's JSON")
 			case len(rows) == MaxRows:
 				return nil, errTooManyRows
 			default:
