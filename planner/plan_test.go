@@ -190,3 +190,11 @@ func TestReadReportRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestADeeplyNestedRequestDoesNotSwellTheReport(t *testing.T) {
+	file := `{"request": {"url": "a.test", "meta": ` + strings.Repeat("[", 5000) + strings.Repeat("]", 5000) + `}, "urls": []}`
+	var out bytes.Buffer
+	if err := plan(t, file, `{}`).WriteJSON(&out); err != nil || out.Len() > 2*len(file) {
+		t.Errorf("%d bytes became %d, %v", len(file), out.Len(), err)
+	}
+}

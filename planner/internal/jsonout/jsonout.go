@@ -4,12 +4,13 @@ package jsonout
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	fastjson "github.com/segmentio/encoding/json"
+	"github.com/tidwall/gjson"
 )
 
 // Object is an object that is being written. Close reports any error.
@@ -19,13 +20,17 @@ type Object struct {
 }
 
 // NewObject starts an object with the fields of head, which has one at least.
+// Each takes one line: indenting a deeply nested one would swell it without bound.
 func NewObject(w io.Writer, head any) *Object {
-	var text bytes.Buffer
+	var text strings.Builder
 	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	object := &Object{out: bufio.NewWriterSize(w, 256<<10), err: encoder.Encode(head)}
-	object.write(bytes.TrimSuffix(text.Bytes(), []byte("\n}\n")))
+	separator := "{"
+	for name, value := range gjson.Parse(text.String()).ForEach {
+		object.write([]byte(separator + "\n  " + name.Raw + ": " + value.Raw))
+		separator = ","
+	}
 	return object
 }
 
