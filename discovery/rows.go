@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	stdjson "encoding/json"
 	"io"
 	"iter"
 	"runtime"
@@ -48,7 +49,7 @@ func (s *State) Result() *Result {
 
 // WriteJSON writes the result, with a row on each line.
 func (s *State) WriteJSON(w io.Writer) error {
-	head, err := json.Append(nil, s.summary, json.SortMapKeys)
+	head, err := stdjson.Marshal(s.summary) // the faster package knows no omitzero
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func TestWrittenJSONIsTheResult(t *testing.T) {
 		if err := json.Unmarshal(written.Bytes(), &got); err != nil {
 			t.Fatal(err)
 		}
-		if !reflect.DeepEqual(&got, state.Result()) || len(got.URLs) != size || !slices.IsSorted(urlsOf(&got)) {
+		if bytes.Contains(written.Bytes(), []byte("null")) || !reflect.DeepEqual(&got, state.Result()) || len(got.URLs) != size || !slices.IsSorted(urlsOf(&got)) {
 			t.Errorf("with %d URLs, wrote %.1000s", size, &written)
 		}
 	}

@@ -95,6 +95,7 @@ type sitemapReader struct {
 	batch     entries
 	waiting   entries // for their origins' verdicts, which take requests of their own
 	undecided map[*origin]bool
+	repeated  map[id]bool // entries for URLs that had one already: true if with details
 }
 
 // entries holds sitemap entries end to end: a URL, then its details.
@@ -205,6 +206,7 @@ func (s *sitemapReader) open() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.opened(s.file)
+	s.repeated = map[id]bool{}
 }
 
 func (s *sitemapReader) add(url, details []byte) error {
@@ -236,7 +238,7 @@ func (s *sitemapReader) flush() {
 			}
 			s.undecided[o] = true
 			s.waiting.add(url, details)
-		} else if n != none {
+		} else if n != none && !s.repeats(n, len(details) > 0) {
 			entry := link{n, s.wordFor(details)}
 			lowered := s.entered(s.file, entry)
 			s.followEntry(entry)
@@ -248,6 +250,17 @@ func (s *sitemapReader) flush() {
 	s.batch = entries{s.batch.text[:0], s.batch.ends[:0]}
 	s.fill()
 	s.awaitDelivery()
+}
+
+// repeats reports whether an entry adds nothing to this file. With hreflang
+// alternates, a file may name each URL dozens of times.
+func (s *sitemapReader) repeats(n id, hasDetails bool) bool {
+	if !s.node(s.resolve(n)).has(fromSitemap) {
+		return false
+	}
+	hadDetails, seen := s.repeated[n]
+	s.repeated[n] = hadDetails || hasDetails
+	return seen && (hadDetails || !hasDetails)
 }
 
 // finish adds the last entries, and reports whether all are in the map.
