@@ -32,18 +32,17 @@ func (c *consumption) settle(ctx context.Context, msg jetstream.Msg) {
 	err = c.handle(ctx, msg, delivery.Sequence.Stream)
 	release()
 
-	tries := time.Duration(min(delivery.NumDelivered, 20)) // delays grow with it, to 2 and 10 seconds
+	delay := time.Duration(min(delivery.NumDelivered, 20)) * 500 * time.Millisecond
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
 		_ = msg.Nak()
 	case errors.Is(err, errBatchesPending):
-		_ = msg.NakWithDelay(tries * 100 * time.Millisecond)
+		_ = msg.NakWithDelay(delay / 5) // looking again costs little
 	case errors.Is(err, errForeignMessage):
 		c.Logger.Error("skipping a message", "subject", msg.Subject(), "error", err)
 		_ = msg.Term()
 	default:
-		delay := tries * time.Second / 2
 		c.Logger.Warn("a message will come again", "subject", msg.Subject(), "after", delay, "error", err)
 		_ = msg.NakWithDelay(delay)
 	}
