@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -132,5 +134,68 @@ func TestProgressOnATerminal(t *testing.T) {
 	}
 	if !bytes.Contains(shown, []byte("0 waiting")) || !bytes.Contains(shown, []byte(" \r6 URLs on ")) || strings.Count(stdout.String(), "\n") != 6 {
 		t.Errorf("the terminal got %q, and stdout %q", shown, stdout)
+	}
+}
+
+func TestSecondInterruptKills(t *testing.T) {
+	site := startExampleSite(t)
+	// Printing the partial result blocks on this pipe, which is full and never read.
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	defer writer.Close()
+	for {
+		_ = writer.SetWriteDeadline(time.Now().Add(10 * time.Millisecond))
+		if n, _ := writer.Write(make([]byte, 1<<20)); n > 0 && n < 1<<20 {
+			break
+		}
+	}
+	cmd, _, stderr := binary(t, "map", site.URL+"/stuck/", "--rate", "0")
+	cmd.Stdout = writer
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	<-site.stuck
+	go func() {
+		for cmd.Process.Signal(os.Interrupt) == nil {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}()
+	if err := cmd.Wait(); err == nil || err.Error() != "signal: interrupt" {
+		t.Errorf("%v: %s", err, stderr)
+	}
+}
+
+func TestWaitSaysThatNoWorkerIsFree(t *testing.T) {
+	t.Parallel()
+	site := startExampleSite(t)
+	worker, err := startWorker(exec.Command(testbin.Path(t, "mapstage"), "worker", "--slots=1", "--allow-network=127.0.0.1", "--data-dir", t.TempDir()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = worker.stop() }()
+	if first, _, stderr := binary(t, "submit", site.URL+"/stuck/", "--nats-url", worker.nats); first.Run() != nil {
+		t.Fatal(stderr)
+	}
+	<-site.stuck
+
+	cmd, _, _ := binary(t, "submit", site.URL, "--id=second", "--wait", "--nats-url", worker.nats)
+	cmd.Stderr = nil
+	pipe, err := cmd.StderrPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("cannot start", err)
+	}
+	notes := bufio.NewReader(pipe)
+	if note, _ := notes.ReadString('\n'); !strings.HasPrefix(note, "No worker has taken job second") {
+		t.Errorf("got %q", note)
+	}
+	if err := cmd.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	note, _ := notes.ReadString('\n')
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailed || !strings.Contains(note, "job second goes on") {
+		t.Errorf("got %v and %q", err, note)
 	}
 }
