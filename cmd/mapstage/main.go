@@ -54,6 +54,11 @@ func run(ctx context.Context, args []string, con *console) int {
 		kong.BindFor(ctx),
 		kong.Bind(con),
 	)
+	if len(args) == 0 {
+		parser.Stdout = con.stderr
+		_, _ = parser.Parse([]string{"--help"})
+		return exitUsage
+	}
 	command, err := parser.Parse(args)
 	if answered {
 		return exitOK

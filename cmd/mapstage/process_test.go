@@ -132,7 +132,7 @@ func TestProgressOnATerminal(t *testing.T) {
 	if err := cmd.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	if !bytes.Contains(shown, []byte("0 waiting")) || !bytes.Contains(shown, []byte(" \r6 URLs on ")) || strings.Count(stdout.String(), "\n") != 6 {
+	if !bytes.Contains(shown, []byte("0 waiting")) || !bytes.Contains(shown, []byte("\x1b[2K\r6 URLs on ")) || strings.Count(stdout.String(), "\n") != 6 {
 		t.Errorf("the terminal got %q, and stdout %q", shown, stdout)
 	}
 }

@@ -92,7 +92,7 @@ func (c *submitCmd) publish(ctx context.Context, con *console, client *stage.Cli
 		}
 		if failure != nil {
 			if len(requests) > 1 {
-				con.notef("Only %d of %s were published.", len(ids), counted(len(requests), "request"))
+				con.notef("Only %d of %s were published; `mapstage jobs` lists them.", len(ids), counted(len(requests), "request"))
 			}
 			if _, invalid := errors.AsType[*discovery.Error](failure); invalid || errors.Is(failure, stage.ErrIDInUse) {
 				return nil, out.refuse(discovery.Request{}, failure)

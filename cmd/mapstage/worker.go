@@ -44,11 +44,11 @@ func (c *workerCmd) Run(ctx context.Context, con *console) error {
 	}
 	ctx, stop := untilSignal(ctx)
 	defer stop()
+	// A signal during start-up makes the step at hand fail, which is no fault.
 	if err := c.serve(ctx, config); err != nil && ctx.Err() == nil {
 		return err
-	} else if err != nil {
-		config.Logger.Warn("stopped early", "error", err)
 	}
+	config.Logger.Info("stopped")
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
@@ -45,6 +46,19 @@ func tempFile(t *testing.T, content []byte) string {
 	return path
 }
 
+// vouchFor gives a server that trusts a new operator, and that operator's JWT for a user.
+func vouchFor(user string) (*server.Options, string) {
+	operator, _ := nkeys.CreateOperator()
+	operatorKey, _ := operator.PublicKey()
+	account, _ := nkeys.CreateAccount()
+	accountKey, _ := account.PublicKey()
+	accountJWT, _ := jwt.NewAccountClaims(accountKey).Encode(operator)
+	userJWT, _ := jwt.NewUserClaims(user).Encode(account)
+	resolver := &server.MemAccResolver{}
+	_ = resolver.Store(accountKey, accountJWT)
+	return &server.Options{TrustedKeys: []string{operatorKey}, AccountResolver: resolver}, userJWT
+}
+
 func TestConnectWithCredentials(t *testing.T) {
 	user, _ := nkeys.CreateUser()
 	seed, _ := user.Seed()
@@ -57,6 +71,9 @@ func TestConnectWithCredentials(t *testing.T) {
 	keyFile := tempFile(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 	mutualTLS := &tls.Config{Certificates: https.TLS.Certificates, ClientAuth: tls.RequireAnyClientCert}
 
+	operatorMode, userJWT := vouchFor(publicKey)
+	creds, _ := jwt.FormatUserConfig(userJWT, seed)
+
 	tests := map[string]struct {
 		server *server.Options
 		env    map[string]string
@@ -65,7 +82,13 @@ func TestConnectWithCredentials(t *testing.T) {
 		"token":         {&server.Options{Authorization: "secret"}, map[string]string{"NATS_TOKEN": "secret"}},
 		"user as token": {&server.Options{Authorization: "secret"}, map[string]string{"NATS_USER": "secret"}},
 		"nkey":          {&server.Options{Nkeys: []*server.NkeyUser{{Nkey: publicKey}}}, map[string]string{"NATS_NKEY": tempFile(t, seed)}},
-		"mutual TLS":    {&server.Options{TLSConfig: mutualTLS, TLSTimeout: 30}, map[string]string{"NATS_CA": certFile, "NATS_CERT": certFile, "NATS_KEY": keyFile}},
+		"creds":         {operatorMode.Clone(), map[string]string{"NATS_CREDS": tempFile(t, creds)}},
+		"JWT":           {operatorMode.Clone(), map[string]string{"NATS_JWT": userJWT, "NATS_SEED": string(seed)}},
+		"TLS first": {
+			&server.Options{TLSConfig: https.TLS, TLSTimeout: 30, TLSHandshakeFirst: true, TLSHandshakeFirstFallback: time.Millisecond},
+			map[string]string{"NATS_CA": certFile, "MAPSTAGE_NATS_TLS_FIRST": "true"},
+		},
+		"mutual TLS": {&server.Options{TLSConfig: mutualTLS, TLSTimeout: 30}, map[string]string{"NATS_CA": certFile, "NATS_CERT": certFile, "NATS_KEY": keyFile}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
