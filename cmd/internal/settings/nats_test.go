@@ -85,7 +85,7 @@ func TestConnectWithCredentials(t *testing.T) {
 		"creds":         {operatorMode.Clone(), map[string]string{"NATS_CREDS": tempFile(t, creds)}},
 		"JWT":           {operatorMode.Clone(), map[string]string{"NATS_JWT": userJWT, "NATS_SEED": string(seed)}},
 		"TLS first": {
-			&server.Options{TLSConfig: https.TLS, TLSTimeout: 30, TLSHandshakeFirst: true, TLSHandshakeFirstFallback: time.Millisecond},
+			&server.Options{TLSConfig: https.TLS, TLSTimeout: 30, TLSHandshakeFirst: true},
 			map[string]string{"NATS_CA": certFile, "MAPSTAGE_NATS_TLS_FIRST": "true"},
 		},
 		"mutual TLS": {&server.Options{TLSConfig: mutualTLS, TLSTimeout: 30}, map[string]string{"NATS_CA": certFile, "NATS_CERT": certFile, "NATS_KEY": keyFile}},
@@ -93,7 +93,7 @@ func TestConnectWithCredentials(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			address := startServer(t, test.server).Addr().String()
-			stranger := mustSettle(t, "", "--nats-url", "nats://me:wrong-secret@"+address)
+			stranger := mustSettle(t, "", "--nats-url", "nats://me:wrong-secret@"+address, "--nats-timeout", "300ms")
 			if _, err := stranger.Connect(); err == nil || !strings.Contains(err.Error(), address) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("with the wrong credentials: %v", err)
 			}
