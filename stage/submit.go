@@ -54,14 +54,15 @@ func (c *Client) Submit(ctx context.Context, request discovery.Request) (Receipt
 		return Receipt{}, joblog.Explain(c.store.Requests, err)
 	}
 	queued.Sequence = ack.Sequence
-	if log.Empty() {
+	existed := !log.Empty()
+	if !existed {
 		// The request is safe by now. This only makes the job quicker to find, so it may fail.
 		_ = log.Append(ctx, queued.Stamp(log.Next(joblog.Queued)), body)
 	}
 	if !log.Empty() && log.Tail.Hash != queued.Hash {
 		return Receipt{}, jobError(request.ID, ErrIDInUse)
 	}
-	return Receipt{ID: request.ID, Duplicate: !log.Empty() && log.Tail.Request != ack.Sequence}, nil
+	return Receipt{ID: request.ID, Duplicate: existed || !log.Empty() && log.Tail.Request != ack.Sequence}, nil
 }
 
 // Plan is a reviewed selection of URLs for a crawl stage.

@@ -17,9 +17,11 @@ import (
 // job is one delivery of a request, on its way through this worker.
 type job struct {
 	*Worker
-	request *joblog.Request
+	request joblog.Request
 	log     *joblog.Log
 	seat    *seat
+	// claimed lets a later request with the same id be looked at.
+	claimed func()
 	// saving bounds the job's writes. It outlasts the work, so that progress is saved.
 	saving context.Context
 }

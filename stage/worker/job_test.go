@@ -224,6 +224,20 @@ func TestAnIDInOtherUseIsRejectedUnderAGeneratedOne(t *testing.T) {
 	r.whole("a", s)
 }
 
+func TestOfRequestsWithOneIDTheEarliestGetsIt(t *testing.T) {
+	r, s := newRig(t), newSite(t, 1)
+	r.create(worker.Config{})
+	for i := range 40 {
+		r.publish(fmt.Sprintf(`{"url": %q, "id": "job%d", "meta": %d}`, s.URL, i/4, i%4))
+	}
+	r.start(worker.Config{})
+	for i := range 10 {
+		if o := r.whole(fmt.Sprint("job", i), s); string(o.Meta) != "0" {
+			t.Errorf("request %s got the id %s", o.Meta, o.ID)
+		}
+	}
+}
+
 func TestADuplicateRevivesAJobWhoseRequestIsGone(t *testing.T) {
 	r, s := newRig(t), newSite(t, 3)
 	r.create(worker.Config{})
@@ -243,8 +257,8 @@ func TestRetriesAreCountedInTheLog(t *testing.T) {
 		check(must(r.consumer().Next()).Nak())
 	}
 	w := r.start(worker.Config{RetryDelays: []time.Duration{10 * time.Millisecond}})
-	if o := r.audit("a", stage.StatusFailed); !o.Error.Retryable || r.count("a", joblog.Claim) != 3 {
-		t.Errorf("failed with %+v after %d tries", o.Error, r.count("a", joblog.Claim))
+	if o := r.audit("a", stage.StatusFailed); !o.Error.Retryable || r.claims("a") != 3 {
+		t.Errorf("failed with %+v after %d tries", o.Error, r.claims("a"))
 	}
 
 	never := s.request("never")
@@ -253,7 +267,7 @@ func TestRetriesAreCountedInTheLog(t *testing.T) {
 	gone := newSite(t, 1)
 	gone.status.Store(http.StatusNotFound)
 	r.audit(r.submit(gone.request("gone")), stage.StatusFailed)
-	if r.count("never", joblog.Claim) != 1 || r.count("gone", joblog.Claim) != 1 {
+	if r.claims("never") != 1 || r.claims("gone") != 1 {
 		t.Error("a job was tried again that should not be")
 	}
 	r.drained()

@@ -193,9 +193,9 @@ func (r *rig) until(what string, reached func() bool) {
 	}
 }
 
-// publish sends a request as a plain NATS client does, and returns its sequence.
-func (r *rig) publish(body string) uint64 {
-	return must(r.js.Publish(r.ctx, r.names.RequestSubject(), []byte(body))).Sequence
+// publish sends a request as a plain NATS client does.
+func (r *rig) publish(body string) {
+	must(r.js.Publish(r.ctx, r.names.RequestSubject(), []byte(body)))
 }
 
 func (r *rig) submit(request discovery.Request) string {
@@ -239,9 +239,9 @@ func (r *rig) messages(subject string) []*jetstream.RawStreamMsg {
 	}
 }
 
-func (r *rig) count(id string, kind joblog.Kind) (n int) {
+func (r *rig) claims(id string) (n int) {
 	for _, msg := range r.messages(r.names.State(id)) {
-		if must(joblog.ParseHead(msg.Header)).Kind == kind {
+		if must(joblog.ParseHead(msg.Header)).Kind == joblog.Claim {
 			n++
 		}
 	}

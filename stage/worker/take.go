@@ -37,11 +37,15 @@ func later(delay time.Duration) verdict { return verdict{action: handBack, delay
 
 // handle sees one delivery through. Work stops when ctx ends, and writes when saving does.
 func (w *Worker) handle(ctx, saving context.Context, d *delivery) {
-	j := &job{Worker: w, saving: saving, request: joblog.ReadRequest(d.msg.Data(), d.meta.Sequence.Stream, d.meta.Timestamp)}
+	if d.earlierTurn != nil {
+		<-d.earlierTurn
+	}
+	j := &job{Worker: w, saving: saving, request: d.request, claimed: d.endTurn}
 	v, err := j.take(ctx)
 	for errors.Is(err, joblog.ErrOvertaken) { // it lost the race to claim
 		v, err = j.take(ctx)
 	}
+	d.endTurn()
 	switch {
 	case err != nil && ctx.Err() != nil:
 		v = later(0)
@@ -59,7 +63,7 @@ func (w *Worker) handle(ctx, saving context.Context, d *delivery) {
 			defer cancel()
 			_ = msg.DoubleAck(ctx)
 		case handBack:
-			nak(msg, v.delay)
+			nak(w.js.Conn(), msg, v.delay)
 		case leaveAlone:
 		}
 	})
@@ -165,6 +169,7 @@ func (j *job) claim(ctx context.Context) (verdict, error) {
 	if err := j.log.Append(j.saving, head, body); err != nil {
 		return verdict{}, err
 	}
+	j.claimed()
 	j.request.Request = request
 	takeover := before != "" && before != joblog.Queued && before != joblog.Handover && before != joblog.Retry
 	if takeover {

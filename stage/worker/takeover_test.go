@@ -46,7 +46,7 @@ func TestAFrozenWorkerThatWakesChangesNothing(t *testing.T) {
 	link.Lock()
 	r.start(worker.Config{})
 	// This also needs the frozen worker's open pull to expire, or it would swallow the redelivery.
-	r.until("another has claimed the job", func() bool { return r.count("a", joblog.Claim) == 2 })
+	r.until("another has claimed the job", func() bool { return r.claims("a") == 2 })
 	s.release()
 	r.whole("a", s)
 	end := r.log("a").Tail.Sequence
@@ -67,8 +67,8 @@ func TestAWorkerThatIsOvertakenLeavesTheRequestAlone(t *testing.T) {
 	r.until("another has claimed the job", func() bool { log := r.log("a"); return log.Append(r.ctx, log.Next(joblog.Claim), nil) == nil })
 	r.until("the worker gives up", func() bool { return w.logs.count("lost to another worker") == 1 })
 	w.stop()
-	if info := r.consumer().CachedInfo(); info.NumAckPending != 1 || info.Delivered.Consumer != 1 || r.count("a", joblog.Claim) != 2 {
-		t.Errorf("%d pending after %d deliveries and %d claims", info.NumAckPending, info.Delivered.Consumer, r.count("a", joblog.Claim))
+	if info := r.consumer().CachedInfo(); info.NumAckPending != 1 || info.Delivered.Consumer != 1 || r.claims("a") != 2 {
+		t.Errorf("%d pending after %d deliveries and %d claims", info.NumAckPending, info.Delivered.Consumer, r.claims("a"))
 	}
 }
 
@@ -221,8 +221,8 @@ func TestARequestThatKillsWorkersRunsAloneOnceAndThenFails(t *testing.T) {
 		w.stop()
 	}
 	r.start(worker.Config{})
-	if o := r.audit("poison", stage.StatusFailed); o.Error.Code != discovery.CodeInternal || r.count("poison", joblog.Claim) != 4 {
-		t.Errorf("%+v after %d claims", o.Error, r.count("poison", joblog.Claim))
+	if o := r.audit("poison", stage.StatusFailed); o.Error.Code != discovery.CodeInternal || r.claims("poison") != 4 {
+		t.Errorf("%+v after %d claims", o.Error, r.claims("poison"))
 	}
 	innocent.release()
 	r.whole(r.submit(innocent.request("")), innocent)

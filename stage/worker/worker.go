@@ -121,8 +121,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		die()
 	}()
 	watchers.Wait()
-	w.held.handBackAll()
-	_ = w.js.Conn().FlushTimeout(time.Second) // without a broker, the ack wait hands them over
+	w.held.handBackAll(w.js.Conn())
 	return err
 }
 

@@ -77,7 +77,8 @@ func (b *Batcher) encode(number int, records []discovery.Record) int {
 		}
 		out = append(out, ',')
 	}
-	b.buffer = append(out[:len(out)-1], "]}"...)
+	out = append(out[:len(out)-len(",")], "]}"...)
+	b.buffer = out
 	return taken
 }
 

@@ -48,7 +48,13 @@ func (s *Store) Queue(ctx context.Context, known map[uint64]bool, keep func(*Req
 	if err != nil || state.Msgs == 0 {
 		return nil, err
 	}
-	lanes := make([][]*Request, min(state.Msgs, 16))
+	select {
+	case s.scanning <- struct{}{}:
+		defer func() { <-s.scanning }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	lanes := make([][]*Request, min(state.Msgs, 64))
 	width := (state.LastSeq-state.FirstSeq)/uint64(len(lanes)) + 1
 	group, ctx := errgroup.WithContext(ctx)
 	for lane := range lanes {

@@ -40,12 +40,14 @@ type Store struct {
 	js                     jetstream.JetStream
 	requestSubject, prefix string
 	streams                sync.Map // name to jetstream.Stream
+	// scanning admits one reading of the whole queue at a time, so that a flood of unknown ids cannot swamp the broker.
+	scanning chan struct{}
 }
 
 // NewStore does not contact the broker. The logs' subjects differ from the requests' subject from its last word on.
 func NewStore(js jetstream.JetStream, requestSubject, requests, results string) *Store {
 	prefix := requestSubject[:strings.LastIndexByte(requestSubject, '.')]
-	return &Store{js: js, requestSubject: requestSubject, prefix: prefix, Requests: requests, Results: results}
+	return &Store{js: js, requestSubject: requestSubject, prefix: prefix, Requests: requests, Results: results, scanning: make(chan struct{}, 1)}
 }
 
 // stream is the handle of one of the two streams.
