@@ -48,6 +48,7 @@ var faultKinds = []faultKind{
 		healWorker, healBroker := f.killWorker(), killBroker(f.leader("MAP_REQUESTS"))
 		return func() { healBroker(); healWorker() }
 	}},
+	{"kill every server", (*fleet).killCluster},
 }
 
 // busyWorker picks a worker at random, and passes over those with no job.
@@ -77,6 +78,20 @@ func (f *fleet) freezeWorker() (heal func()) {
 func killBroker(b *broker) (heal func()) {
 	b.kill()
 	return b.restart
+}
+
+func (f *fleet) killCluster() (heal func()) {
+	for _, b := range f.brokers {
+		b.kill()
+	}
+	return func() {
+		for _, b := range f.brokers {
+			b.start() // none is ready until two run
+		}
+		for _, b := range f.brokers {
+			b.awaitReady()
+		}
+	}
 }
 
 func (f *fleet) leader(stream string) *broker {
