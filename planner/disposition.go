@@ -31,12 +31,6 @@ const (
 	Selected      Disposition = "selected"
 )
 
-// Dispositions holds every Disposition, in the order in which they are tried.
-var Dispositions = []Disposition{
-	Malformed, OtherOrigin, OutsidePrefix, Excluded, Duplicate, Disallowed, Broken, Redirect,
-	ReviewQuery, ReviewEncoded, Unchanged, Deferred, Selected,
-}
-
 // Select calls selected for each row that Plan would select, in order, and
 // returns the number of rows by disposition. An error from selected ends it.
 func Select(policy Policy, summary discovery.Summary, rows iter.Seq[*discovery.Row], selected func(*discovery.Row) error) (map[Disposition]int, error) {

@@ -79,7 +79,7 @@ func readArray(text io.Reader) (*Map, error) {
 	return bareRows(FormatOther, inputs)
 }
 
-func readList(text io.Reader) (*Map, error) {
+func readList(text *bufio.Reader) (*Map, error) {
 	inputs, err := document.List(text)
 	if err != nil {
 		return nil, err

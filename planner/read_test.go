@@ -41,6 +41,8 @@ func TestReadMapTakesEveryFormatHoweverItWasSaved(t *testing.T) {
 		recordA + "\n" + recordB + completion:                                               planner.FormatJSONL,
 		strings.ReplaceAll(recordA+recordB+completion, "\n", "\r"):                          planner.FormatJSONL,
 		`{"coverage": "partial", "startedAt": "2027-01-04 10:00", "urls": ` + twoRows + `}`: planner.FormatJSON,
+		"Crawl\n\nTitle;Address;\n\"A;\nB\";https://a.test/a;\n;;\nC;https://a.test/b;":     planner.FormatText,
+		"link\tURL\nx\thttps://a.test/a\ny\thttps://a.test/b":                               planner.FormatText,
 		"https://a.test/a\nhttps://a.test/b":                                                planner.FormatText,
 		"https://a.test/a\rhttps://a.test/b\r":                                              planner.FormatText,
 		"My site\n\nURL\n\"https://a.test/a\"\n# later\n  https://a.test/b \n":              planner.FormatText,
@@ -68,9 +70,10 @@ func TestReadMapTakesAnEmptyMap(t *testing.T) {
 
 func TestReadMapNamesTheCause(t *testing.T) {
 	for file, want := range map[string]string{
-		" \n":                             "empty",
-		"url,status\nhttps://a.test/,200": "several columns",
-		"https://a.test/\t200":            "several columns",
+		" \n":                                           "empty",
+		"url,status\nhttps://a.test/a,b,200":            "row 1 has more cells",
+		"url,status\n\"https://a.test/,200":             "not valid CSV",
+		"https://a.test/\t200":                          "several columns",
 		"2 URLs\n{\"urls\": [\n\"https://a.test/\"\n]}": "before the JSON",
 		"<html>502 Bad Gateway</html>":                  "HTML",
 		"Too many requests":                             `starts with "Too many requests"`,

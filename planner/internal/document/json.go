@@ -111,10 +111,9 @@ func (d Decoder) values() ([]string, error) {
 		if err != nil {
 			return values, err
 		}
-		if len(values) == MaxRows {
-			return nil, errTooManyRows
+		if values, err = addRow(values, string(value)); err != nil {
+			return nil, err
 		}
-		values = append(values, string(value))
 	}
 	return values, nil
 }

@@ -4,24 +4,20 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-)
-
-const heading = `(urls?|links?|address|loc)`
-
-var (
-	listHeader  = regexp.MustCompile(`(?i)^` + heading + `$`)
-	tableHeader = regexp.MustCompile(`(?i)(^|[,;\t])[" ]*` + heading + `[" ]*($|[,;\t])`)
+	"github.com/mapstage/mapstage/planner/internal/jsonout"
 )
 
 // List reads a plain list, and gives each line as a JSON string. Blank lines
 // and # comments are not rows, nor is a header such as "URL" or a title above it.
-func List(text io.Reader) ([]string, error) {
-	var rows []string
+// If the header names several columns, the rows are those of a table.
+func List(text *bufio.Reader) (rows []string, err error) {
+	start, _ := text.Peek(64 << 10) // a shorter file is fine, and the reading below meets any other error again
+	if offset, separator := findHeader(string(start)); separator != 0 {
+		_, _ = text.Discard(offset) // these bytes are in the buffer
+		return table(text, separator)
+	}
 	var quoted []byte
 	inHead := true // above the first URL
 	lines := bufio.NewScanner(text)
@@ -36,16 +32,16 @@ func List(text io.Reader) ([]string, error) {
 			inHead = inHead && (strings.HasPrefix(line, "#") || !strings.Contains(line, "://"))
 			switch {
 			case line == "" || line[0] == '#':
-			case inHead && listHeader.MatchString(line):
+			case inHead && urlHeading.MatchString(line):
 				rows = rows[:0]
-			case inHead && tableHeader.MatchString(line), strings.Contains(line, "\t"):
+			case strings.Contains(line, "\t"):
 				// The next cell would pass for a part of the URL.
-				return nil, errors.New("the file is a table with several columns: save the column of URLs alone, or use the map's JSON")
-			case len(rows) == MaxRows:
-				return nil, errTooManyRows
+				return nil, errors.New("the file has several columns and no header: head the right one \"url\"")
 			default:
-				quoted, _ = jsontext.AppendQuote(quoted[:0], line) // fails only for invalid UTF-8
-				rows = append(rows, string(quoted))
+				quoted = jsonout.AppendString(quoted[:0], line)
+				if rows, err = addRow(rows, string(quoted)); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -56,6 +57,16 @@ func Open(r io.Reader) (text *bufio.Reader, first byte, err error) {
 			return text, first, nil
 		}
 	}
+}
+
+func addRow(rows []string, row string) ([]string, error) {
+	if len(rows) == MaxRows {
+		return nil, errTooManyRows
+	}
+	if len(rows) == cap(rows) {
+		rows = slices.Grow(rows, len(rows)) // append's smaller steps leave four times the list as garbage
+	}
+	return append(rows, row), nil
 }
 
 // bounded fails once more than MaxSize bytes have been read.
