@@ -43,7 +43,9 @@ func index(saved *planner.Map) *urlindex.Index {
 
 // compare takes each map's index, and a test of two row numbers for what else counts as a change.
 func compare(earlier, later *planner.Map, before, after *urlindex.Index, alsoChanged func(old, now int) bool) *Report {
-	report := &Report{Version: discovery.Version, Added: []string{}, Removed: []string{}, Unconfirmed: []string{}, Changed: []string{}}
+	report := &Report{Version: discovery.Version, Removed: []string{}, Unconfirmed: []string{}}
+	// Room that stays unused is never touched, and costs less memory than growing would.
+	report.Added, report.Changed = make([]string, 0, later.Len()), make([]string, 0, later.Len())
 	carried := slices.Sorted(slices.Values(earlier.Summary.Unconfirmed))
 	kept := make([]bool, earlier.Len())
 	var oldRow, row discovery.Row
@@ -71,6 +73,7 @@ func compare(earlier, later *planner.Map, before, after *urlindex.Index, alsoCha
 		_, listed := after.Find(url)
 		return listed
 	})
+	missing = slices.Grow(missing, earlier.Len())
 	for url, old := range before.All() {
 		if !kept[old] {
 			missing = append(missing, url)
@@ -106,11 +109,13 @@ func (r *Report) addMissing(urls []string, earlier, later *planner.Map) {
 		r.Unconfirmed, r.Notes = urls, []string{doubt}
 		return
 	}
+	if isOurs(earlier.Format) {
+		r.Removed = urls
+		return
+	}
 	laterOrigin := later.Origin()
 	for _, url := range urls {
-		if isOurs(earlier.Format) {
-			r.Removed = append(r.Removed, url)
-		} else if origin, _ := weburl.Split(url); origin == laterOrigin {
+		if origin, _ := weburl.Split(url); origin == laterOrigin {
 			r.Removed = append(r.Removed, url)
 		} else {
 			r.Unconfirmed, r.Notes = append(r.Unconfirmed, url), []string{"the later map does not cover URLs of other origins"}
