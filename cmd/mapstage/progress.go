@@ -18,7 +18,7 @@ func newProgress(con *console, format resultFormat) progress {
 	return progress{progressbar.NewOptions(-1,
 		progressbar.OptionSetWriter(con.stderr),
 		progressbar.OptionSpinnerType(14),
-		progressbar.OptionUseANSICodes(true), // so that clearing the line also takes an echoed ^C
+		progressbar.OptionUseANSICodes(true),          // so that clearing the line also takes an echoed ^C
 		progressbar.OptionSetSpinnerChangeInterval(0), // turn with each update, without a goroutine
 	)}
 }
