@@ -88,6 +88,10 @@ linters:
       - path: _test\.go
         linters: [errcheck]
         source: '(io\.WriteString\(w,|w\.Write\()'
+      # Version 2.15 does not report this in tests. The rule makes 2.12 agree.
+      - path: _test\.go
+        linters: [modernize]
+        text: "^stringsbuilder:"
 
 formatters:
   enable:
