@@ -174,3 +174,19 @@ func TestAFullQueueRefusesThePublisher(t *testing.T) {
 		t.Errorf("with a full queue: %v", err)
 	}
 }
+
+func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
+	r, s := newRig(t, func(o *server.Options) {
+		o.NoAuthUser = "admin"
+		o.Users = []*server.User{{Username: "admin", Password: "a"}, {Username: "worker", Password: "w", Permissions: &server.Permissions{
+			Publish:   &server.SubjectPermission{Allow: []string{"map.>", "$JS.API.>", "$JS.ACK.>"}},
+			Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
+		}}}
+	}), newSite(t, 3)
+	w := r.startAt("nats://worker:w@"+r.server.Addr().String(), worker.Config{})
+	r.whole(r.submit(s.request("")), s)
+	r.drained()
+	if err := w.conn.LastError(); err != nil {
+		t.Error(err)
+	}
+}

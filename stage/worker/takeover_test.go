@@ -3,10 +3,13 @@ package worker_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -309,5 +312,25 @@ func TestALogOfANewerFormatIsLeftToANewerWorker(t *testing.T) {
 	r.until("the worker says why", func() bool { return w.logs.count("newer version") == 1 })
 	if _, err := r.client.Job(r.ctx, "a"); !errors.Is(err, joblog.ErrNewerFormat) || len(r.ids()) != 0 || r.queue().CachedInfo().State.Msgs != 1 {
 		t.Errorf("Job: %v; ended: %v", err, r.ids())
+	}
+}
+
+func TestAnEventThatItsWriterLeftUnfinishedIsDropped(t *testing.T) {
+	r, s := newRig(t, func(o *server.Options) { o.MaxPayload = joblog.MinMessageSize }), newSite(t, 1)
+	s.entries.Store(3000)
+	r.start(worker.Config{})
+	r.whole(r.submit(s.request("a")), s)
+	r.drained()
+	log := r.messages("map.*.a")
+	full := slices.IndexFunc(log, func(msg *jetstream.RawStreamMsg) bool {
+		size, _ := s2.DecodedLen(msg.Data)
+		return must(joblog.ParseHead(msg.Header)).Kind == joblog.Events && size > 14000
+	})
+	check(r.results().Purge(r.ctx))
+	r.restore(log[:full+1])
+	r.publish(s.json("a"))
+	r.whole("a", s)
+	if full < 0 || r.claims("a") != 2 {
+		t.Error("the log was not cut after a full chunk")
 	}
 }
