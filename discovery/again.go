@@ -3,6 +3,8 @@ package discovery
 import (
 	"net/http"
 	"slices"
+
+	"github.com/mapstage/mapstage/discovery/weburl"
 )
 
 // This file holds mapping again: what an earlier map lends to a run, and how the two differ.
@@ -47,11 +49,13 @@ func (r *run) earlierVisit(url string) *visit {
 func (r *run) recall(p *page, earlier *visit) {
 	previous := r.previous
 	p.visit = *earlier
+	p.borrowWorkspace()
 	p.appendText = func(dst []byte, place int) []byte { return append(dst, previous.word(earlier.links[place].text)...) }
 	for place, l := range earlier.links {
-		start := len(p.urls)
-		p.urls = append(p.urls, previous.url(l.to)...)
-		p.addLink(start, place)
+		p.urls.Grow(weburl.MaxLength + 1)
+		start := len(p.urls.Bytes)
+		p.urls.Bytes = append(p.urls.Bytes, previous.url(l.to)...)
+		p.outlinks = append(p.outlinks, outlink{int32(start), int32(len(p.urls.Bytes)), int32(place)})
 	}
 }
 
@@ -69,7 +73,7 @@ func (r *run) earlierSitemap(url string) *sitemapFile {
 func (s *sitemapReader) recall(earlier *sitemapFile) *sitemapAnswer {
 	s.open()
 	var url, details []byte
-	for _, entry := range earlier.entries {
+	for entry := range earlier.entries.All() {
 		url, details = append(url[:0], s.previous.url(entry.to)...), append(details[:0], s.previous.word(entry.text)...)
 		if s.add(url, details) != nil {
 			return nil

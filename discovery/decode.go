@@ -63,13 +63,7 @@ func (s *State) applyOne(d *decoder) {
 			s.barred(n)
 		}
 	case eventListed:
-		l := listing{
-			node: s.decodePage(d), parent: d.optional(s.nodes.Len()), word: d.optional(s.words.Len()),
-			source: source(d.index(len(Sources))),
-		}
-		if d.err == nil {
-			s.listed(l)
-		}
+		s.applyListed(d)
 	case eventWanted, eventOpened, eventEntry, eventRead:
 		s.applyToSitemap(code, d)
 	case eventGap:
@@ -163,6 +157,16 @@ func (s *State) applyVisited(d *decoder) {
 	}
 	if d.require(d.err == nil && s.node(v.node).depth != unreached); d.err == nil {
 		s.visited(v)
+	}
+}
+
+func (s *State) applyListed(d *decoder) {
+	l := listing{
+		node: s.decodePage(d), parent: d.optional(s.nodes.Len()), word: d.optional(s.words.Len()),
+		source: source(d.index(len(Sources))),
+	}
+	if d.err == nil {
+		s.listed(l)
 	}
 }
 

@@ -2,6 +2,8 @@ package discovery
 
 import (
 	"time"
+
+	"github.com/mapstage/mapstage/discovery/internal/bulk"
 )
 
 // The events. Each is a method that changes the State and, during a run,
@@ -159,14 +161,14 @@ func (s *State) wanted(url string, declared bool, nesting int) *sitemapFile {
 // opened starts a sitemap's entries, over again if an earlier try broke off.
 func (s *State) opened(file *sitemapFile) {
 	s.log.event(eventOpened).int(file.index)
-	file.entries = file.entries[:0]
+	file.entries = bulk.List[link]{}
 }
 
 // entered adds an entry to a sitemap. It returns the nodes below the entry
 // whose depth fell.
 func (s *State) entered(file *sitemapFile, entry link) []id {
 	s.log.event(eventEntry).int(file.index).int(int(entry.to)).int(int(entry.text))
-	file.entries = append(file.entries, entry)
+	file.entries.Add(entry)
 	page := s.resolve(entry.to)
 	n := s.node(page)
 	n.sources |= 1 << fromSitemap

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/mapstage/mapstage/discovery/fetch"
+	"github.com/mapstage/mapstage/discovery/internal/bulk"
 	"github.com/mapstage/mapstage/discovery/links"
 	"github.com/mapstage/mapstage/discovery/weburl"
 )
@@ -23,16 +24,17 @@ type page struct {
 	setsCookie bool
 	unfetched  bool
 
-	*workspace
+	body       bulk.Buffer
+	urls       bulk.Buffer // the links' URLs, end to end
+	*workspace             // nil for a page with no links to read
 	// appendText appends the text of a link, by its place among the page's links.
 	appendText func(dst []byte, place int) []byte
 }
 
-// A workspace is the memory that reading a page takes, used again for the next.
+// A workspace is the lists that reading a page's links takes. A page holds one
+// only once it has arrived, so that a few serve a whole run.
 type workspace struct {
-	body     []byte
 	skimmer  links.Skimmer
-	urls     []byte // the links' URLs, end to end
 	outlinks []outlink
 	links    []link
 }
@@ -41,13 +43,17 @@ type outlink struct{ start, end, place int32 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
+func (p *page) borrowWorkspace() {
+	p.workspace = workspaces.Get().(*workspace)
+	p.outlinks = p.outlinks[:0]
+}
+
 func (p *page) release() {
-	if p.workspace == nil {
-		return
-	}
-	if cap(p.body) <= bigPageSize && cap(p.urls) <= bigPageSize {
+	if p.workspace != nil {
 		workspaces.Put(p.workspace)
 	}
+	p.body.Release()
+	p.urls.Release()
 	p.workspace, p.appendText = nil, nil
 }
 
@@ -59,8 +65,7 @@ func (r *run) fetchPage(ctx context.Context, url string) *page {
 		request.ETag, request.LastModified = earlier.etag, earlier.lastModified
 	}
 	for bounces := 0; ; bounces++ {
-		p := &page{url: url, workspace: workspaces.Get().(*workspace)}
-		p.body, p.urls, p.outlinks = p.body[:0], p.urls[:0], p.outlinks[:0]
+		p := &page{url: url}
 		response, err := r.session.Get(ctx, request, func(response fetch.Response, body io.Reader) error {
 			return p.download(ctx, response, body, r.bigPages)
 		})
@@ -111,7 +116,7 @@ func (r *run) interpret(p *page, requested string, response fetch.Response, err 
 		p.noindex = saysNoindex(response.Header.Values("X-Robots-Tag"))
 	}
 	// A page that broke off still has the links before the break.
-	if len(p.body) > 0 && p.status < http.StatusMultipleChoices {
+	if len(p.body.Bytes) > 0 && p.status < http.StatusMultipleChoices {
 		r.skim(p, requested, response.Header.Get("Content-Type"))
 	}
 	return exactTarget

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/mapstage/mapstage/discovery/fetch"
 	"github.com/mapstage/mapstage/discovery/links"
@@ -24,7 +25,7 @@ var errPageTooLarge = errors.New("the page is larger than 32 MiB")
 
 // download reads a body that is HTML, and leaves any other.
 func (p *page) download(ctx context.Context, response fetch.Response, body io.Reader, bigPages chan struct{}) error {
-	p.body = p.body[:0]
+	p.body.Release()
 	contentType := response.Header.Get("Content-Type")
 	if contentType == "" {
 		head, err := io.ReadAll(io.LimitReader(body, sniffSize))
@@ -36,6 +37,9 @@ func (p *page) download(ctx context.Context, response fetch.Response, body io.Re
 	if !links.IsHTML(contentType) {
 		return nil
 	}
+	// A wrong length, or that of a packed body, only makes this a poor guess.
+	length, _ := strconv.Atoi(response.Header.Get("Content-Length"))
+	p.body.Grow(min(length+1, bigPageSize))
 	if more, err := p.readUpTo(body, bigPageSize); !more {
 		return err
 	}
@@ -45,24 +49,24 @@ func (p *page) download(ctx context.Context, response fetch.Response, body io.Re
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	more, err := p.readUpTo(body, MaxPageSize+1)
-	if more || len(p.body) > MaxPageSize {
-		p.body = nil
-		return errPageTooLarge
+	more, err := p.readUpTo(body, MaxPageSize)
+	if !more {
+		return err
 	}
-	return err
+	if _, err := io.ReadFull(body, make([]byte, 1)); errors.Is(err, io.EOF) {
+		return nil
+	}
+	p.body.Release()
+	return errPageTooLarge
 }
 
-// readUpTo reads until the body ends or size bytes are there. Unlike a
-// bytes.Buffer, it never takes more memory than that.
+// readUpTo reads until the body ends or size bytes are there.
 func (p *page) readUpTo(body io.Reader, size int) (more bool, err error) {
-	for len(p.body) < size && err == nil {
-		if len(p.body) == cap(p.body) {
-			p.body = append(make([]byte, 0, min(max(2*cap(p.body), 64<<10), size)), p.body...)
-		}
+	for len(p.body.Bytes) < size && err == nil {
+		p.body.Grow(1)
 		var n int
-		n, err = body.Read(p.body[len(p.body):cap(p.body)])
-		p.body = p.body[:len(p.body)+n]
+		n, err = body.Read(p.body.Bytes[len(p.body.Bytes):cap(p.body.Bytes)])
+		p.body.Bytes = p.body.Bytes[:len(p.body.Bytes)+n]
 	}
 	if errors.Is(err, io.EOF) {
 		return false, nil

@@ -4,12 +4,20 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/mapstage/mapstage/discovery/links"
 	"github.com/mapstage/mapstage/discovery/weburl"
+)
+
+const (
+	maxSitemapsOnPage = 1000
+	// Short links under a long base would otherwise unpack to gigabytes.
+	maxLinkBytes = 64 << 20
 )
 
 // skim reads a page's body, and resolves its links.
 func (r *run) skim(p *page, url, contentType string) {
-	document := p.skimmer.Skim(p.body, contentType)
+	p.borrowWorkspace()
+	document := p.skimmer.Skim(p.body.Bytes, contentType)
 	base := weburl.NewBase(url, document.Encoding)
 	if document.Base != nil {
 		base = base.WithHref(document.Base)
@@ -31,34 +39,33 @@ func (r *run) skim(p *page, url, contentType string) {
 	}
 
 	p.appendText = func(dst []byte, place int) []byte { return document.AppendText(dst, document.Links[place]) }
-	for place, l := range document.Links {
-		start := len(p.urls)
-		urls, ok := base.Append(p.urls, l.Href)
-		if !ok {
-			continue
+	r.resolveLinks(p, base, document.Links)
+}
+
+func (r *run) resolveLinks(p *page, base *weburl.Base, found []links.Link) {
+	p.outlinks = slices.Grow(p.outlinks, len(found))
+	var last outlink
+	var lastHref []byte
+	for place, l := range found {
+		// Runs of links to parts of one page are common, and are resolved once.
+		href := l.Href
+		if fragment := bytes.IndexByte(href, '#'); fragment >= 0 {
+			href = href[:fragment+1]
 		}
-		p.urls = urls[:start+min(len(r.params.Drop(urls[start:])), weburl.MaxLength+1)]
-		if p.addLink(start, place); len(p.urls) > maxLinkBytes {
+		if place == 0 || !bytes.Equal(href, lastHref) {
+			p.urls.Grow(weburl.MaxLength)
+			start := len(p.urls.Bytes)
+			if urls, ok := base.Append(p.urls.Bytes, href); ok {
+				p.urls.Bytes = urls[:start+min(len(r.params.Drop(urls[start:])), weburl.MaxLength+1)]
+			}
+			last, lastHref = outlink{start: int32(start), end: int32(len(p.urls.Bytes))}, href
+		}
+		if last.end > maxLinkBytes {
 			p.gap, p.problem = GapTooLarge, "the page's links add up to more than 64 MiB"
 			return
 		}
-	}
-}
-
-const (
-	maxSitemapsOnPage = 1000
-	// Short links under a long base would otherwise unpack to gigabytes.
-	maxLinkBytes = 64 << 20
-)
-
-// addLink takes the end of urls, from start on, as a link's URL.
-func (p *page) addLink(start, place int) {
-	l := outlink{int32(start), int32(len(p.urls)), int32(place)}
-	if len(p.outlinks) > 0 {
-		// Runs of links to parts of one page are common, and share their bytes.
-		if last := p.outlinks[len(p.outlinks)-1]; bytes.Equal(p.urls[last.start:last.end], p.urls[start:]) {
-			l.start, l.end, p.urls = last.start, last.end, p.urls[:start]
+		if last.end > last.start {
+			p.outlinks = append(p.outlinks, outlink{last.start, last.end, int32(place)})
 		}
 	}
-	p.outlinks = append(p.outlinks, l)
 }

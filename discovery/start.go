@@ -219,7 +219,7 @@ func (r *run) resume() {
 		}
 	}
 	for _, file := range r.files {
-		for _, entry := range file.entries {
+		for entry := range file.entries.All() {
 			r.followEntry(entry)
 		}
 	}

@@ -136,7 +136,7 @@ type sitemapFile struct {
 	url      string
 	declared bool
 	nesting  int // indexes and redirects that led here
-	entries  []link
+	entries  bulk.List[link]
 	answer   *sitemapAnswer // nil until read
 }
 

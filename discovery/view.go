@@ -83,7 +83,7 @@ func (v *view) chooseParents() {
 // prefers one with details to one without.
 func (v *view) chooseEntries() {
 	for _, file := range v.sortedFiles() {
-		for _, entry := range file.entries {
+		for entry := range file.entries.All() {
 			if to := &v.facts[v.resolve(entry.to)]; to.file == none || to.entry.text == none && entry.text != none {
 				to.file, to.entry = int32(file.index), entry
 			}

@@ -141,7 +141,7 @@ func (r *run) numberLinks(p *page, intern func([]byte) id) []link {
 	to, last := id(none), outlink{}
 	for _, l := range p.outlinks {
 		if l.start != last.start || l.end != last.end {
-			to, last = intern(p.urls[l.start:l.end]), l
+			to, last = intern(p.urls.Bytes[l.start:l.end]), l
 		}
 		if to == none {
 			continue

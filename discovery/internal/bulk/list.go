@@ -3,6 +3,8 @@
 // process needs little more memory than the URLs themselves.
 package bulk
 
+import "iter"
+
 const chunkLen = 1 << 12
 
 // List is a sequence that only grows. The zero value is empty.
@@ -29,4 +31,15 @@ func (l *List[T]) Add(item T) int {
 	*last = append(*last, item)
 	l.length++
 	return l.length - 1
+}
+
+// All yields the items in order.
+func (l *List[T]) All() iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for i := range l.length {
+			if !yield(*l.At(i)) {
+				return
+			}
+		}
+	}
 }
