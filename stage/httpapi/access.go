@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
-	"mime"
 	"net"
 	"net/http"
 	"net/url"
@@ -109,8 +108,9 @@ func signOfWebPage(r *http.Request) string {
 	}
 	// Old browsers send forms with none of those headers. A text/plain form can
 	// spell JSON. A urlencoded one cannot, so what `curl -d` sends is let in.
-	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	if mediaType == "text/plain" || mediaType == "multipart/form-data" {
+	// Unlike a browser, mime.ParseMediaType gives no type if a parameter is repeated.
+	contentType := strings.ToLower(r.Header.Get("Content-Type"))
+	if strings.HasPrefix(contentType, "text/plain") || strings.HasPrefix(contentType, "multipart/form-data") {
 		return "send Content-Type: application/json"
 	}
 	return ""

@@ -74,6 +74,7 @@ func TestNoKeyAndWebPages(t *testing.T) {
 		"Host: 127.0.0.1.rebound.test":                 false,
 		"Host: 0.0.0.0:8080":                           false,
 		"Content-Type: Text/Plain;charset=UTF-8":       false,
+		"Content-Type: text/plain; a=1; a=2":           false,
 		"Content-Type: multipart/form-data;boundary=x": false,
 	} {
 		post, get := d.call("POST", "/v1/jobs", `{"url": "example.test"}`, header), d.call("GET", "/v1/jobs/a", "", header)

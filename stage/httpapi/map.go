@@ -12,8 +12,8 @@ const mapPath = "/v1/map"
 
 // A map made while its client waits is bounded. Larger ones are for the queue.
 const (
-	defaultLimit, maxLimit     = 500, 100_000
-	defaultTimeout, maxTimeout = 30_000, 600_000 // milliseconds
+	defaultLimit, maxLimit = 500, 100_000
+	defaultTimeout         = 30_000 // milliseconds
 )
 
 // mapSite maps in this process, and publishes nothing.
@@ -63,28 +63,22 @@ func (d *door) runMap(r *http.Request, request discovery.Request) (*discovery.St
 	return state, err
 }
 
-// quickRequest fills in this route's defaults, and refuses what only a job can do.
+// quickRequest fills in this route's defaults, and refuses what would make a job's answer differ.
 func quickRequest(request discovery.Request) (discovery.Request, error) {
 	request.Limit = cmp.Or(request.Limit, new(defaultLimit))
 	request.Timeout = cmp.Or(request.Timeout, new(defaultTimeout))
-	request.Retries = cmp.Or(request.Retries, new(0))
 	request, err := request.Normalize()
 	switch {
 	case err != nil:
 		return request, err
 	case *request.Limit > maxLimit:
 		return request, refuse(discovery.CodeInvalidRequest, "limit is at most %d here: queue a larger map with POST /v1/jobs", maxLimit)
-	case *request.Timeout > maxTimeout:
-		return request, refuse(discovery.CodeInvalidRequest, "timeout is at most %d here: queue a longer map with POST /v1/jobs", maxTimeout)
-	case request.ID != "":
-		return request, onlyForJobs("id")
-	case *request.Retries > 0:
-		return request, onlyForJobs("retries")
 	case len(request.Policy) > 0:
 		return request, onlyForJobs("policy")
 	case request.Previous != "":
 		return request, onlyForJobs("previous")
 	}
+	request.Retries = new(0) // the result holds the request as it ran
 	return request, nil
 }
 

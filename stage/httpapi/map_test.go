@@ -70,9 +70,7 @@ func TestMapRefusesBadRequests(t *testing.T) {
 		site.body("/", `"depth": 1`):           "depth",
 		site.body("/", `"limit": 0`):           "limit",
 		site.body("/", `"limit": 100001`):      "limit is at most 100000",
-		site.body("/", `"timeout": 600001`):    "timeout is at most 600000",
-		site.body("/", `"id": "a"`):            "id works only for a job",
-		site.body("/", `"retries": 1`):         "retries works only for a job",
+		site.body("/", `"retries": -1`):        "retries",
 		site.body("/", `"policy": {}`):         "policy works only for a job",
 		site.body("/", `"previous": "before"`): "previous works only for a job",
 	} {
@@ -81,6 +79,14 @@ func TestMapRefusesBadRequests(t *testing.T) {
 	d.want(d.call("POST", "/v1/map?limit=1", site.body("/")), 400, "limit", "JSON body")
 	d.want(d.call("POST", "/v1/map", site.body("/")+strings.Repeat(" ", 64<<10)), 413, "64 KiB")
 	d.want(d.call("POST", "/v1/map", "\ufeff\r\n"+site.body("/", `"policy": null`, `"retries": 0`)), 200)
+}
+
+func TestMapTakesARequestWrittenForTheQueue(t *testing.T) {
+	d := startDoor(t, options{})
+	site := newSite(t, map[string]string{"/": "<title>Home</title>"})
+	request := site.body("/", `"id": "nightly"`, `"retries": 2`, `"timeout": 3600000`)
+	d.want(d.call("POST", "/v1/map", request), 200, `"id":"nightly"`, `"retries":0`, `"total":1`)
+	d.want(d.call("GET", "/v1/jobs/nightly", ""), 404)
 }
 
 func TestMapGivesEachFailureItsStatus(t *testing.T) {
