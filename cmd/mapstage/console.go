@@ -17,6 +17,17 @@ import (
 type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// Whether each of them is a terminal.
+	stdoutShown, stderrShown bool
+}
+
+func newConsole() *console {
+	c := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	c.stdoutShown, c.stderrShown = term.IsTerminal(int(os.Stdout.Fd())), term.IsTerminal(int(os.Stderr.Fd()))
+	if c.stdoutShown {
+		c.stdout = printable.Writer(os.Stdout)
+	}
+	return c
 }
 
 // open opens a file named on the command line, where "-" is stdin.
@@ -45,9 +56,4 @@ func (c *console) readText(name string, limit int) ([]byte, error) {
 // notef writes one line to stderr. Its arguments may come from a site.
 func (c *console) notef(format string, args ...any) {
 	_, _ = fmt.Fprintln(c.stderr, printable.Text(fmt.Sprintf(format, args...)))
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -57,7 +57,7 @@ func (c *jobsCmd) print(con *console, jobs []stage.Job) error {
 		return nil
 	}
 	table := tabwriter.NewWriter(out.w, 0, 0, 2, ' ', 0)
-	if isTerminal(con.stdout) {
+	if con.stdoutShown {
 		_, _ = fmt.Fprintln(table, "ID\tSTATUS\tURLS\tUPDATED\tSITE")
 	}
 	for _, job := range jobs {

@@ -35,7 +35,7 @@ type commands struct {
 }
 
 func main() {
-	os.Exit(run(context.Background(), os.Args[1:], &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+	os.Exit(run(context.Background(), os.Args[1:], newConsole()))
 }
 
 // run carries out one command line and returns its exit status.
@@ -64,7 +64,7 @@ func run(ctx context.Context, args []string, con *console) int {
 		return exitOK
 	}
 	if err != nil {
-		con.notef("mapstage: %v (see --help)", err)
+		con.notef("mapstage: %v (see --help)", settings.WithoutSecrets(err))
 		return exitUsage
 	}
 	if err := line.Settings.Apply(command); err != nil {

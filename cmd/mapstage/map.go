@@ -14,7 +14,7 @@ import (
 )
 
 type mapCmd struct {
-	URL     string       `arg:"" optional:"" help:"The start page. Without a scheme, https is assumed."`
+	URL     string       `arg:"" optional:"" help:"The start page. Without a scheme, https is assumed. - reads it, or a request, from stdin."`
 	Output  resultFormat `embed:""`
 	Journal string       `placeholder:"FILE" help:"Record the run. With the same file again, resume it or, if it had finished, map again."`
 
@@ -39,6 +39,9 @@ func (c *mapCmd) Run(ctx context.Context, con *console) error {
 	request, err := c.request(con)
 	if err != nil {
 		return out.refuse(request, err)
+	}
+	if c.Request.Retries != nil && *c.Request.Retries > 0 {
+		con.notef("Note: only the stage makes --retries. This map is tried once.")
 	}
 	client, err := fetch.New(c.Fetch.ClientConfig())
 	if err != nil {
@@ -82,7 +85,15 @@ func (c *mapCmd) Run(ctx context.Context, con *console) error {
 
 // request puts the request together from its file, the URL and the flags, and checks it.
 func (c *mapCmd) request(con *console) (discovery.Request, error) {
-	if c.URL == "" && c.Request.Request == "" {
+	if c.URL == "-" && c.Request.Request == "" {
+		c.URL, c.Request.Request = "", "-"
+	}
+	switch {
+	case c.URL == "-":
+		return discovery.Request{}, errors.New("- and --request each give the whole request: use one")
+	case c.Journal == "-":
+		return discovery.Request{}, errors.New("--journal is read and written, so it must be a file")
+	case c.URL == "" && c.Request.Request == "":
 		return discovery.Request{}, errors.New("url is required: try `mapstage map example.com`, or give --request FILE")
 	}
 	request, err := c.Request.read(con)

@@ -115,15 +115,15 @@ func TestOutputThatCannotBeWritten(t *testing.T) {
 	}
 }
 
-func TestProgressOnATerminal(t *testing.T) {
-	site := startExampleSite(t)
+// onTerminal runs a command with one of its streams on a terminal, and returns what that showed.
+func onTerminal(t *testing.T, cmd *exec.Cmd, stream *io.Writer) []byte {
+	t.Helper()
 	screen, terminal, err := pty.Open()
 	if err != nil {
 		t.Skip("no terminal to be had:", err)
 	}
 	defer screen.Close()
-	cmd, stdout, _ := binary(t, "map", site.URL, "--rate", "0")
-	cmd.Stderr = terminal
+	*stream = terminal
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -132,8 +132,22 @@ func TestProgressOnATerminal(t *testing.T) {
 	if err := cmd.Wait(); err != nil {
 		t.Fatal(err)
 	}
+	return shown
+}
+
+func TestProgressOnATerminal(t *testing.T) {
+	cmd, stdout, _ := binary(t, "map", startExampleSite(t).URL, "--rate", "0")
+	shown := onTerminal(t, cmd, &cmd.Stderr)
 	if !bytes.Contains(shown, []byte("0 waiting")) || !bytes.Contains(shown, []byte("\x1b[2K\r6 URLs on ")) || strings.Count(stdout.String(), "\n") != 6 {
 		t.Errorf("the terminal got %q, and stdout %q", shown, stdout)
+	}
+}
+
+func TestATitleCannotActOnATerminal(t *testing.T) {
+	cmd, _, _ := binary(t, "map", startExampleSite(t).URL+"/escape/", "--use-sitemap=false", "--format", "json")
+	shown := onTerminal(t, cmd, &cmd.Stdout)
+	if !json.Valid(shown) || !bytes.Contains(shown, []byte("Cleared")) || bytes.ContainsAny(shown, "\x1b\x7f\u009b\u202e") {
+		t.Errorf("the terminal got %q", shown)
 	}
 }
 

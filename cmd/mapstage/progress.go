@@ -12,7 +12,7 @@ type progress struct{ bar *progressbar.ProgressBar }
 
 // newProgress shows progress only on a terminal, and not among URLs that stream to it.
 func newProgress(con *console, format resultFormat) progress {
-	if !isTerminal(con.stderr) || format.streams() && isTerminal(con.stdout) {
+	if !con.stderrShown || format.streams() && con.stdoutShown {
 		return progress{}
 	}
 	return progress{progressbar.NewOptions(-1,

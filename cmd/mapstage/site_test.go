@@ -20,6 +20,7 @@ var examplePages = map[string]string{
 	"/docs/setup":  `<html><title>Setup</title>`,
 	"/orphan":      `<html><title>Orphan</title>`,
 	"/private":     `<html><title>Private</title>`,
+	"/escape/":     "<html><title>\x1b[2J \u009b2J \x7f \u202e Cleared</title>",
 	"/stuck/":      `<html><a href="page">A page that may never come</a>`,
 	"/stuck/page":  `<html><a href="more">More</a>`,
 }

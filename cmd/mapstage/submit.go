@@ -16,7 +16,7 @@ import (
 const submitAtOnce = 64
 
 type submitCmd struct {
-	URLs   []string     `arg:"" optional:"" name:"url" help:"Start pages, each the site of one job."`
+	URLs   []string     `arg:"" optional:"" name:"url" help:"Start pages, each the site of one job. - is short for --file -."`
 	File   string       `placeholder:"FILE" help:"A URL or a JSON request a line, or a table saved from a spreadsheet; - for stdin."`
 	Wait   bool         `help:"Wait for each job, and print its result in place of its id."`
 	Output resultFormat `embed:""`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"reflect"
@@ -23,8 +24,7 @@ func (c *submitCmd) sendPlan(ctx context.Context, con *console) error {
 	if err != nil {
 		return usageError{err}
 	}
-	// The request is only passed along, and another mapper's need not be one of ours.
-	request, _ := discovery.ParseRequest(report.Request)
+	request := requestOf(report)
 	override(&request)
 
 	return withStage(con, &c.NATS, func(client *stage.Client) error {
@@ -36,4 +36,15 @@ func (c *submitCmd) sendPlan(ctx context.Context, con *console) error {
 		_, err = fmt.Fprintln(con.stdout, done.ID)
 		return err
 	})
+}
+
+// requestOf returns the reviewed map's request, to be passed along. A map may
+// have none, or another mapper's, even with a password: of those only meta is kept.
+func requestOf(report *planner.Report) discovery.Request {
+	if !bytes.HasPrefix(report.Request, []byte("{")) {
+		return discovery.Request{}
+	}
+	request, _ := discovery.ParseRequest(report.Request)
+	request, _ = request.Normalize()
+	return request
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/mapstage/mapstage/cmd/internal/sitelist"
 	"github.com/mapstage/mapstage/discovery"
@@ -59,6 +60,9 @@ func (c *submitCmd) requests(con *console) ([]submission, error) {
 }
 
 func (c *submitCmd) gather(con *console) ([]submission, error) {
+	if slices.Equal(c.URLs, []string{"-"}) && c.File == "" {
+		c.URLs, c.File = nil, "-"
+	}
 	if len(c.URLs) == 0 && c.File == "" && c.Request.Request == "" {
 		return nil, errors.New("nothing to submit: give a URL, --file FILE, --request FILE or --plan FILE")
 	}
@@ -74,7 +78,10 @@ func (c *submitCmd) gather(con *console) ([]submission, error) {
 	}
 	all := make([]submission, len(c.URLs))
 	for i, url := range c.URLs {
-		if url == "true" || url == "false" {
+		switch url {
+		case "-":
+			return nil, errors.New("- reads all the sites from stdin, so it takes no other URL")
+		case "true", "false":
 			return nil, fmt.Errorf("%s is not a site: join it to its flag, as in --use-sitemap=%[1]s", url)
 		}
 		all[i].Request, all[i].URL = base, url

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -143,6 +144,9 @@ func (c *workerCmd) openBroker(ctx context.Context, log *slog.Logger) (js jetstr
 	}
 
 	log.Info("using the embedded NATS server", "listen", c.Worker.NATSListen, "data", c.Worker.DataDir)
+	if cmp.Or(c.NATS.Creds, c.NATS.NKey, c.NATS.JWT, c.NATS.CA, c.NATS.Cert) != "" || c.NATS.TLSFirst {
+		log.Warn("the embedded NATS server has no TLS and checks no NKey or JWT: those settings are for --nats-url")
+	}
 	config := embedded.Config{Listen: string(c.Worker.NATSListen), DataDir: c.Worker.DataDir, Logger: log}
 	config.User, config.Password, config.Token = c.NATS.Login()
 	server, err := embedded.Start(config)

@@ -3,6 +3,7 @@ package settings
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -71,6 +72,17 @@ func (h *header) UnmarshalText(text []byte) error {
 		// The text may be a secret, so it is not repeated.
 		return errors.New("want \"Name: value\" on one line")
 	}
+	return checkHeaderName(h.name)
+}
+
+// checkHeaderName refuses the headers that net/http would leave out without a word.
+func checkHeaderName(name string) error {
+	switch name = http.CanonicalHeaderKey(name); name {
+	case "Host":
+		return errors.New("the Host header comes from the URL; to send the requests to another server, use --connect-to")
+	case "Content-Length", "Transfer-Encoding", "Trailer":
+		return fmt.Errorf("%s describes a body, and no request has one", name)
+	}
 	return nil
 }
 
@@ -132,7 +144,7 @@ func setHost(host *fetch.Host, key string, node *yaml.Node) error {
 		host.Headers = map[string]string{}
 		return eachEntry(node, func(name string, node *yaml.Node) (err error) {
 			host.Headers[name], err = scalar(node)
-			return err
+			return cmp.Or(err, checkHeaderName(name))
 		})
 	}
 	return errors.New("unknown key; a host takes rate, concurrency and headers")

@@ -20,11 +20,14 @@ func load(path string) (map[string]reflect.Value, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("--config: %w", err)
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, fmt.Errorf("--config: %w", err)
+		}
+		defer file.Close()
 	}
-	defer file.Close()
 	values, err := parse(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -49,6 +52,9 @@ func parse(file io.Reader) (map[string]reflect.Value, error) {
 		}
 		if isNull(node) {
 			return nil
+		}
+		if values[keyOf(flag)].IsValid() {
+			return errors.New("already set above, in another spelling")
 		}
 		values[keyOf(flag)] = flag.Target
 		return setFromNode(flag, node)
