@@ -17,7 +17,6 @@ import (
 	"github.com/mapstage/mapstage/cmd/internal/settings"
 	"github.com/mapstage/mapstage/discovery/fetch"
 	"github.com/mapstage/mapstage/stage"
-	"github.com/mapstage/mapstage/stage/budget"
 )
 
 type flags struct {
@@ -42,10 +41,10 @@ func main() {
 		err = f.Apply(command)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "crawlstage:", err)
+		fmt.Fprintln(os.Stderr, "crawlstage:", settings.WithoutSecrets(err))
 		os.Exit(2)
 	}
-	if err := run(&f); err != nil {
+	if err := run(&f); err != nil && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "crawlstage:", err)
 		os.Exit(1)
 	}
@@ -65,8 +64,7 @@ func run(f *flags) error {
 	}
 	defer js.Conn().Close()
 
-	// The workers' budget makes --rate hold for mapping and crawling together.
-	shared, err := budget.New(ctx, js, f.Names().Bucket(), 1)
+	shared, err := joinBudget(ctx, js, f.Names(), log)
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,16 @@ func TestChainOnThePostgreSQLManual(t *testing.T) {
 	testChain(t, os.DirFS(manual), 100)
 }
 
+func TestWithoutAWorkerNothingIsCreated(t *testing.T) {
+	c := newChain(t, fstest.MapFS{})
+	crawl := c.startCrawl()
+	crawl.awaitLog("waiting for the result stream")
+	crawl.stop()
+	for name := range c.connect().StreamNames(t.Context()).Name() {
+		t.Errorf("%s was created before a worker said how many replicas to keep", name)
+	}
+}
+
 // testChain maps a site twice, once under a policy, and crawls both jobs.
 func testChain(t *testing.T, files fs.FS, batchSize int) {
 	t.Parallel()
@@ -143,14 +153,18 @@ func (c *chain) noteRequest(r *http.Request) {
 	}
 }
 
+func (c *chain) connect() jetstream.JetStream {
+	conn, err := c.broker.Connect()
+	check(c.t, err)
+	c.t.Cleanup(conn.Close)
+	js, err := jetstream.New(conn)
+	check(c.t, err)
+	return js
+}
+
 // mapSite runs both jobs on a worker, and works out from their results what is to be crawled.
 func (c *chain) mapSite(batchSize int) {
-	t := c.t
-	conn, err := c.broker.Connect()
-	check(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	check(t, err)
+	t, js := c.t, c.connect()
 	client, err := fetch.New(fetch.Config{AllowNetworks: loopback})
 	check(t, err)
 	t.Cleanup(client.Close)

@@ -4,14 +4,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/mapstage/mapstage/planner/printable"
 )
 
 // output writes whole lines. Replace it to send pages to your own store.
 type output struct {
 	file *os.File
-	stop func() // ends the program, since a failed write may have left half a line
+	w    io.Writer // the file, with a filter if it is a terminal
+	stop func()    // ends the program, since a failed write may have left half a line
 
 	mu  sync.Mutex
 	err error
@@ -19,7 +25,11 @@ type output struct {
 
 func openOutput(path string, stop func()) (*output, error) {
 	if path == "" || path == "-" {
-		return &output{file: os.Stdout, stop: stop}, nil
+		out := &output{file: os.Stdout, w: os.Stdout, stop: stop}
+		if term.IsTerminal(int(os.Stdout.Fd())) {
+			out.w = printable.Writer(os.Stdout)
+		}
+		return out, nil
 	}
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
@@ -32,14 +42,14 @@ func openOutput(path string, stop func()) (*output, error) {
 			_, err = file.WriteString("\n")
 		}
 	}
-	return &output{file: file, stop: stop}, err
+	return &output{file: file, w: file, stop: stop}, err
 }
 
 func (o *output) write(p page) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.err == nil {
-		lines := json.NewEncoder(o.file)
+		lines := json.NewEncoder(o.w)
 		lines.SetEscapeHTML(false)
 		if o.err = lines.Encode(p); o.err != nil {
 			o.stop()
