@@ -26,6 +26,10 @@ func (c *submitCmd) sendPlan(ctx context.Context, con *console) error {
 	}
 	request := requestOf(report)
 	override(&request)
+	// This request need not have a URL, but its meta has the usual limit.
+	if _, err := (discovery.Request{URL: "example.com", Meta: request.Meta}).Normalize(); err != nil {
+		return usageError{err}
+	}
 
 	return withStage(con, &c.NATS, func(client *stage.Client) error {
 		done, err := client.SubmitPlan(ctx, stage.Plan{URLs: report.Selected, Request: request, Counts: report.Counts})
