@@ -22,6 +22,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 const (
@@ -64,9 +66,14 @@ func New(ctx context.Context, js jetstream.JetStream, bucket string, replicas in
 		slices: map[string]slice{},
 		pauses: map[string]time.Time{},
 	}
-	var err error
-	if b.bucket, err = b.open(ctx); err != nil {
-		return nil, fmt.Errorf("open the bucket %s, which holds each host's rate: %w", bucket, err)
+	err := wait.WhileElecting(ctx, func(ctx context.Context) (err error) {
+		ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
+		defer cancel()
+		b.bucket, err = b.open(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the bucket %s, which holds each host's rate (it needs --replicas servers with JetStream memory): %w", bucket, err)
 	}
 	if b.news, err = b.listen(); err != nil {
 		return nil, fmt.Errorf("listen for pauses in the bucket %s: %w", bucket, err)

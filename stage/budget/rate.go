@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 const (
@@ -46,9 +48,9 @@ func (b *Budget) Wait(ctx context.Context, host string, interval time.Duration) 
 	}
 	s, ok := b.sliceFor(ctx, host, interval)
 	if !ok {
-		return sleep(ctx, min(3*interval, time.Second))
+		return wait.For(ctx, min(3*interval, time.Second))
 	}
-	err := sleep(ctx, time.Until(s.next))
+	err := wait.For(ctx, time.Until(s.next))
 	if err == nil {
 		s.next = s.next.Add(interval)
 	}
@@ -97,7 +99,8 @@ func (b *Budget) book(ctx context.Context, key string, interval time.Duration, k
 		if err != nil {
 			return s, err
 		}
-		if s.revision, err = b.bucket.Update(ctx, key, value, known.revision); !lostRace(err) {
+		s.revision, err = b.bucket.Update(ctx, key, value, known.revision)
+		if !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 			return s, err
 		}
 		if known, err = b.read(ctx, key); err != nil {
@@ -124,22 +127,4 @@ func (b *Budget) read(ctx context.Context, key string) (slice, error) {
 	s := slice{revision: entry.Revision()}
 	_ = json.Unmarshal(entry.Value(), &s.booking) // a value that is no booking is overwritten
 	return s, nil
-}
-
-func lostRace(err error) bool {
-	const wrongSequence, wrongSequenceInCluster = 10071, 10164
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (refusal.ErrorCode == wrongSequence || refusal.ErrorCode == wrongSequenceInCluster)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -28,6 +28,20 @@ type fleet struct {
 	brokers []*broker
 }
 
+// startFleet starts the workers at the same moment, so that they race to create the streams.
+func startFleet(t *testing.T, sites *sites, random *rand.Rand) *fleet {
+	brokers, servers := startCluster(t)
+	f := &fleet{outsider: connect(t, servers), random: random, brokers: brokers}
+	for range 3 {
+		f.workers = append(f.workers, startWorker(t, sites, nil, "--nats-url", servers, "--replicas=3",
+			"--ack-wait", ackWait.String(), "--batch-size=10", "--concurrency=2", "--rate=200"))
+	}
+	for _, w := range f.workers {
+		w.awaitReady()
+	}
+	return f
+}
+
 // faultKind is one way to hurt a fleet. The function that inject returns heals it.
 type faultKind struct {
 	name   string
@@ -124,16 +138,7 @@ func TestFaults(t *testing.T) {
 	urls, want := planJobs(t, sites, random, jobs)
 	sites.reset(100 * time.Millisecond) // a job now takes from one to six seconds
 
-	brokers, servers := startCluster(t)
-	f := &fleet{outsider: connect(t, servers), random: random, brokers: brokers}
-	for range 3 {
-		f.workers = append(f.workers, startWorker(t, sites, nil, "--nats-url", servers, "--replicas=3",
-			"--ack-wait", ackWait.String(), "--batch-size=10", "--concurrency=2", "--rate=200"))
-	}
-	for _, w := range f.workers {
-		w.awaitReady()
-	}
-
+	f := startFleet(t, sites, random)
 	start, submitted, duringJobs := time.Now(), 0, 0
 	var round []int
 	for n := range *faultCount {
