@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"time"
+
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // The shares of the memory limit, in live heap, at which the worker changes
@@ -25,7 +27,7 @@ func (w *Worker) watchMemory(ctx context.Context) {
 	var measured, raised time.Time
 	var wasEvicting bool
 	var departed int
-	for sleep(ctx, 20*time.Millisecond) {
+	for wait.For(ctx, 20*time.Millisecond) == nil {
 		running, evicting, departures := w.roster.census()
 		if evicting {
 			wasEvicting = true

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mapstage/mapstage/stage/internal/joblog"
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // pause is how soon the worker looks again at something that it cannot wait on.
@@ -42,7 +43,7 @@ func (w *Worker) pull(ctx context.Context, start func(*delivery)) error {
 		}
 		if err != nil {
 			w.warn("cannot pull requests", err)
-			sleep(ctx, pause)
+			_ = wait.For(ctx, pause)
 		}
 	}
 	return nil
@@ -53,7 +54,7 @@ func (w *Worker) heartbeat() time.Duration { return time.Duration(w.ackWait.Load
 // keepAlive tells the server that this worker is still at its jobs.
 func (w *Worker) keepAlive(ctx context.Context) {
 	// Short naps let it follow an ack wait that an operator has just lowered.
-	for last := time.Now(); sleep(ctx, min(pause, time.Until(last.Add(w.heartbeat())))); {
+	for last := time.Now(); wait.For(ctx, min(pause, time.Until(last.Add(w.heartbeat())))) == nil; {
 		if time.Since(last) >= w.heartbeat() {
 			last = time.Now()
 			w.held.keepAll()
@@ -63,7 +64,7 @@ func (w *Worker) keepAlive(ctx context.Context) {
 
 // watchBroker follows the consumer's ack wait and the result stream's fill, and makes anew what a broker has lost.
 func (w *Worker) watchBroker(ctx context.Context) {
-	for sleep(ctx, time.Second) {
+	for wait.For(ctx, time.Second) == nil {
 		info, err := w.consumer.Info(ctx)
 		if err == nil {
 			w.ackWait.Store(int64(info.Config.AckWait))

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mapstage/mapstage/stage/internal/joblog"
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // minAPILevel is that of nats-server 2.12. In an older cluster two racing writers can both win.
@@ -20,7 +19,7 @@ const minAPILevel = 2
 func CheckServer(ctx context.Context, js jetstream.JetStream) error {
 	version := js.Conn().ConnectedServerVersion()
 	var account *jetstream.AccountInfo
-	err := whileElecting(ctx, func(ctx context.Context) (err error) {
+	err := wait.WhileElecting(ctx, func(ctx context.Context) (err error) {
 		account, err = js.AccountInfo(ctx)
 		return err
 	})
@@ -37,26 +36,10 @@ func CheckServer(ctx context.Context, js jetstream.JetStream) error {
 	return nil
 }
 
-// whileElecting repeats a step for a while if it fails as it does in a cluster that is still choosing its leaders.
-func whileElecting(ctx context.Context, step func(context.Context) error) error {
-	const codeUnavailable, codeNoPeers = 10008, 10005
-	for deadline := time.Now().Add(20 * time.Second); ; sleep(ctx, 250*time.Millisecond) {
-		stepCtx, cancel := context.WithTimeout(ctx, 5*time.Second)
-		err := step(stepCtx)
-		cancel()
-		api, refused := errors.AsType[*jetstream.APIError](err)
-		passing := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) ||
-			refused && (api.ErrorCode == codeUnavailable || api.ErrorCode == codeNoPeers)
-		if !passing || ctx.Err() != nil || time.Now().After(deadline) {
-			return err
-		}
-	}
-}
-
 // setUp creates the streams and the consumer where they are missing, and checks them. It alters nothing.
 func (w *Worker) setUp(ctx context.Context) (consumer jetstream.Consumer, err error) {
 	names := w.config.Names
-	err = whileElecting(ctx, func(ctx context.Context) error {
+	err = wait.WhileElecting(ctx, func(ctx context.Context) error {
 		if _, err := w.ensureStream(ctx, jetstream.StreamConfig{
 			Name:     names.ResultStream(),
 			Subjects: []string{names.URLs("*"), names.Plan("*"), names.Removed("*"), names.Done("*"), names.State("*")},

@@ -20,6 +20,7 @@ import (
 
 	"github.com/mapstage/mapstage/stage"
 	"github.com/mapstage/mapstage/stage/internal/joblog"
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 const (
@@ -103,9 +104,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	watchers.Go(func() {
 		<-ctx.Done()
 		w.stopping.Store(true)
-		sleep(alive, saveTime)
+		_ = wait.For(alive, saveTime)
 		stopSaving()
-		sleep(alive, stopTime-saveTime)
+		_ = wait.For(alive, stopTime-saveTime)
 		die()
 	})
 
@@ -146,14 +147,4 @@ func (w *Worker) setTrouble(err error) {
 // warn logs a fault that may recur many times a second.
 func (w *Worker) warn(message string, cause error) {
 	w.seldom.Do(func() { w.config.Logger.Warn(message, "cause", cause) })
-}
-
-// sleep reports whether the whole time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // The errors that callers tell apart.
@@ -110,12 +112,7 @@ func (s *Store) outwait(ctx context.Context, try int, cause error) error {
 }
 
 func backOff(ctx context.Context, try int) error {
-	select {
-	case <-time.After(5 * time.Millisecond << min(try, 8)):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return wait.For(ctx, 5*time.Millisecond<<min(try, 8))
 }
 
 // The server's error codes for which nats.go has no name.
