@@ -25,7 +25,9 @@ func (r *run) intern(url []byte) (id, *origin) {
 	case o.verdict == undecided:
 		return none, o
 	case len(url) > weburl.MaxLength:
-		n.kind = kindTooLong
+		if n.kind = r.filter.kindOf(address, path); n.kind.walked() {
+			n.kind = kindTooLong
+		}
 	case o.verdict == standsForHome:
 		n.kind = kindAlias
 		if n.ref, _ = r.intern([]byte(r.home.name + path)); n.ref == none {
@@ -76,7 +78,7 @@ func (r *run) consider(n id) {
 		if *r.request.CutTraps && r.traps.repeatsStep(n) {
 			r.frontier.pushUrgent(n)
 		} else {
-			r.frontier.push(n, laneOf(r.url(n)))
+			r.frontier.push(n, r.url(n))
 		}
 	}
 }
@@ -91,6 +93,13 @@ func (r *run) follow(v *visit) {
 		}
 		r.list(listing{node: l.to, parent: v.node, word: l.text, source: how})
 		r.consider(l.to)
+	}
+	if r.node(v.node).kind == kindListedByText { // as in a menu, a page's link to itself may name it
+		for _, l := range v.links {
+			if r.resolve(l.to) == v.node {
+				r.list(listing{node: v.node, parent: v.node, word: l.text, source: fromLink})
+			}
+		}
 	}
 }
 

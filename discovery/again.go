@@ -30,7 +30,7 @@ func (r *run) keepPreviousIfAlike() {
 
 // earlierVisit returns a page's earlier answer, if a 304 could stand for it.
 func (r *run) earlierVisit(url string) *visit {
-	if r.previous == nil {
+	if r.previous == nil || *r.previous.request.UseLinks != *r.request.UseLinks {
 		return nil
 	}
 	index, known := r.previous.urls.Find([]byte(url))
@@ -40,6 +40,9 @@ func (r *run) earlierVisit(url string) *visit {
 	v := r.previous.visitOf(id(index))
 	if v == nil || v.partial || v.gap != "" || v.status != http.StatusOK || v.validators == (validators{}) {
 		return nil
+	}
+	if v.setsCookie && r.previous.node(v.node).depth == 0 {
+		return nil // a 304 may come without the cookie that the other pages need
 	}
 	return v
 }
@@ -94,10 +97,9 @@ func (r *run) compareWithPrevious(summary *Summary) {
 	}
 	before, now := earlier.view(), r.view()
 	var oldRow, newRow rowBuffer
-	changes, deepest := make([]byte, r.listings.Len()), 0
+	changes := make([]byte, r.listings.Len())
 	for i := range changes {
 		row := now.row(r.listings.At(i).node, &newRow)
-		deepest = max(deepest, row.Depth)
 		change := Added
 		if n := earlier.findListed(row.URL); n != none {
 			change = Compare(before.row(n, &oldRow), row)
@@ -115,7 +117,7 @@ func (r *run) compareWithPrevious(summary *Summary) {
 	missing = slices.DeleteFunc(missing, func(url string) bool { return r.findListed(url) != none })
 	slices.Sort(missing)
 	summary.Removed, summary.Unconfirmed = []string{}, missing
-	if ProvesAbsence(summary.Coverage, deepest) {
+	if ProvesAbsence(summary.Coverage, r.deepest()) {
 		summary.Removed, summary.Unconfirmed = missing, []string{}
 	}
 }
@@ -125,4 +127,14 @@ func (s *State) findListed(url string) id {
 		return id(index)
 	}
 	return none
+}
+
+// deepest returns the greatest depth of a page, also of one that a filter keeps from being listed.
+func (s *State) deepest() (depth int) {
+	for n := range s.nodes.All() {
+		if n.depth != unreached {
+			depth = max(depth, int(n.depth))
+		}
+	}
+	return depth
 }

@@ -19,6 +19,7 @@ var (
 // rest again with what follows it, or drop it if its writer never finished.
 func (s *State) Apply(events []byte) (used int, err error) {
 	d := decoder{rest: events}
+	defer s.spreadDepth()
 	for len(d.rest) > 0 {
 		if s.applyOne(&d); errors.Is(d.err, errCutOff) {
 			break
@@ -58,9 +59,9 @@ func (s *State) applyOne(d *decoder) {
 		}
 	case eventVisited:
 		s.applyVisited(d)
-	case eventBarred:
+	case eventDisallowed, eventAllowed:
 		if n := s.decodePage(d); d.err == nil {
-			s.barred(n)
+			s.ruled(n, code == eventDisallowed)
 		}
 	case eventListed:
 		s.applyListed(d)
@@ -148,13 +149,14 @@ func (s *State) applyVisited(d *decoder) {
 		title: d.string(), canonical: d.string(),
 	}
 	flags := d.int()
-	v.noindex, v.scripts, v.partial = flags&1 != 0, flags&2 != 0, flags&4 != 0
+	v.noindex, v.scripts, v.partial, v.setsCookie = flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0
 	v.location, v.redirect, v.sitemaps = d.string(), d.optional(s.nodes.Len()), d.strings()
 	v.problem, v.gap = d.string(), GapReason(d.string())
 	v.links = make([]link, d.count())
 	for i := range v.links {
 		v.links[i] = s.decodeLink(d)
 	}
+	s.spreadDepth()
 	if d.require(d.err == nil && s.node(v.node).depth != unreached); d.err == nil {
 		s.visited(v)
 	}

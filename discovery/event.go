@@ -20,7 +20,7 @@ const (
 	eventFound
 	eventWord
 	eventVisited
-	eventBarred
+	eventDisallowed
 	eventListed
 	eventWanted
 	eventOpened
@@ -29,6 +29,7 @@ const (
 	eventGap
 	eventCompared
 	eventEnded
+	eventAllowed
 )
 
 type beginning struct {
@@ -96,7 +97,7 @@ func (s *State) worded(text []byte) wordID {
 func (s *State) visited(v *visit) []id {
 	if s.log != nil {
 		s.log.event(eventVisited).int(int(v.node)).int(v.status).string(v.etag).string(v.lastModified).
-			string(v.title).string(v.canonical).flags(v.noindex, v.scripts, v.partial).
+			string(v.title).string(v.canonical).flags(v.noindex, v.scripts, v.partial, v.setsCookie).
 			string(v.location).int(int(v.redirect)).strings(v.sitemaps).string(v.problem).string(string(v.gap)).
 			int(len(v.links))
 		for _, l := range v.links {
@@ -108,35 +109,41 @@ func (s *State) visited(v *visit) []id {
 	} else {
 		s.visits[page.ref] = v
 	}
-	return s.spreadDepth(v.node)
+	s.lowered = append(s.lowered, v.node)
+	return s.spreadDepth()
 }
 
-// spreadDepth passes a node's depth on along the stored links, so that depths
-// are those of the shortest routes in whatever order pages answer.
-func (s *State) spreadDepth(from id) (lowered []id) {
-	for next := 0; ; next++ {
-		if v := s.visitOf(from); v != nil {
-			depth := s.node(from).depth
-			for l, how := range s.edges(v) {
-				to := s.node(l.to)
-				to.sources |= 1 << how
-				if depth+how.cost() < to.depth {
-					to.depth = depth + how.cost()
-					lowered = append(lowered, l.to)
-				}
+// spreadDepth passes lower depths on along the stored links, so that depths
+// are those of the shortest routes in whatever order pages answer. It returns
+// the nodes whose depth fell, good until the next event.
+func (s *State) spreadDepth() []id {
+	for next := 0; next < len(s.lowered); next++ {
+		from := s.lowered[next]
+		v := s.visitOf(from)
+		if v == nil {
+			continue
+		}
+		for l, how := range s.edges(v) {
+			to := s.node(l.to)
+			to.sources |= 1 << how
+			if depth := s.node(from).depth + how.cost(); depth < to.depth {
+				to.depth, s.lowered = depth, append(s.lowered, l.to)
 			}
 		}
-		if next == len(lowered) {
-			return lowered
-		}
-		from = lowered[next]
 	}
+	lowered := s.lowered
+	s.lowered = s.lowered[:0]
+	return lowered
 }
 
-// barred marks a URL that robots.txt has come to disallow since it was found.
-func (s *State) barred(n id) {
-	s.log.event(eventBarred).int(int(n))
-	s.node(n).disallowed = true
+// ruled marks a URL that robots.txt treats otherwise than when it was found.
+func (s *State) ruled(n id, disallowed bool) {
+	if disallowed {
+		s.log.event(eventDisallowed).int(int(n))
+	} else {
+		s.log.event(eventAllowed).int(int(n))
+	}
+	s.node(n).disallowed = disallowed
 }
 
 func (s *State) listed(l listing) {
@@ -164,19 +171,19 @@ func (s *State) opened(file *sitemapFile) {
 	file.entries = bulk.List[link]{}
 }
 
-// entered adds an entry to a sitemap. It returns the nodes below the entry
-// whose depth fell.
-func (s *State) entered(file *sitemapFile, entry link) []id {
+// entered adds an entry to a sitemap. The depths below it wait for
+// spreadDepth: one walk for each entry would be quadratic on a long list.
+func (s *State) entered(file *sitemapFile, entry link) {
 	s.log.event(eventEntry).int(file.index).int(int(entry.to)).int(int(entry.text))
 	file.entries.Add(entry)
 	page := s.resolve(entry.to)
 	n := s.node(page)
 	n.sources |= 1 << fromSitemap
-	if !n.kind.walked() || n.depth <= 1 {
-		return nil
+	if n.kind.walked() && n.depth > 1 {
+		if n.depth = 1; n.ref != none {
+			s.lowered = append(s.lowered, page)
+		}
 	}
-	n.depth = 1
-	return s.spreadDepth(page)
 }
 
 func (s *State) read(file *sitemapFile, a *sitemapAnswer) {

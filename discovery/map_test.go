@@ -97,8 +97,8 @@ func TestStart(t *testing.T) {
 		"has robots.txt down":       {routes: routes{"/robots.txt": status(500)}, code: discovery.CodeRobotsUnavailable, retry: true, never: "/"},
 		"is refused, has a sitemap": {routes: routes{"/": status(403), "/sitemap.xml": urlset("/a")}, urls: "/ /a", gaps: "fetchFailed"},
 		"moves to a subdomain in scope": {
-			routes:  routes{"/": moved("https://en.example.com/"), "https://en.example.com/": page("/a")},
-			request: discovery.Request{IncludeSubdomains: true}, urls: "https://en.example.com/ https://en.example.com/a",
+			routes:  routes{"/": moved("https://en.example.com/"), "https://en.example.com/": page("https://de.example.com/a")},
+			request: discovery.Request{IncludeSubdomains: true}, urls: "/ https://en.example.com/ https://de.example.com/a",
 		},
 		"moves to a disallowed page": {
 			routes: routes{"/robots.txt": text("User-agent: *\nDisallow: /in"), "/": moved("/in")},
@@ -136,6 +136,7 @@ func TestScope(t *testing.T) {
 			rows: map[string]string{"/b": `"inlinks":1`, "/c": `"foundAs":"` + www + `/c"`},
 		},
 		"a twin that is a site of its own": {routes: routes{"/": page(www + "/a"), www + "/": page("/b")}, urls: "/", never: www + "/a"},
+		"a twin that is down":              {routes: routes{"/": page(www + "/a"), www + "/": status(502)}, urls: "/", gaps: "fetchFailed"},
 		"a twin among subdomains": {
 			routes: routes{"/": page(www + "/a"), www + "/": moved(home + "/")}, request: subdomains, urls: "/ /a",
 		},
@@ -179,7 +180,7 @@ func TestPages(t *testing.T) {
 			urls:   "/ /a", rows: map[string]string{"/a": `"noindex":true`},
 		},
 		"no Content-Type": {
-			routes: routes{"/": page("/a", "/b"), "/a": body("", "<!doctype html>"+anchors("/c")), "/b": body("", "see "+anchors("/no"))},
+			routes: routes{"/": page("/a", "/b"), "/a": body("", "\ufeff<?xml version='1.0'?>\n<!doctype html>"+anchors("/c")), "/b": body("", "see "+anchors("/no"))},
 			urls:   "/ /a /b /c",
 		},
 		"a page that breaks off keeps its links": {
@@ -210,6 +211,18 @@ func TestPages(t *testing.T) {
 		"a detour for a cookie": {
 			routes: routes{"/": page("/a"), "/a": needsCookie(moved("/hello"), page("/b")), "/hello": setsCookie("/a")},
 			urls:   "/ /a /b /hello",
+		},
+		"a detour that checks a cookie": {
+			routes: routes{"/": page("/a"), "/a": needsCookie(setsCookie("/check"), page("/b")), "/check": moved("/a")},
+			urls:   "/ /a /b /check",
+		},
+		"a redirect to a disallowed session": {
+			routes: routes{"/robots.txt": text("User-agent: *\nDisallow: /*PHPSESSID"), "/": page("/a"), "/a": moved("/a?PHPSESSID=1")},
+			urls:   "/ /a", gaps: "fetchFailed", never: "/a?PHPSESSID=1",
+		},
+		"a redirect with a password": {
+			routes: routes{"/": page("/a"), "/a": moved("ftp://me:secret@example.com/f")},
+			urls:   "/ /a", rows: map[string]string{"/a": `"redirect":"ftp://example.com/f"`},
 		},
 		"a loop that sets cookies in vain": {
 			routes: routes{"/": page("/a"), "/a": setsCookie("/b"), "/b": setsCookie("/a")},
@@ -270,6 +283,16 @@ func TestSitemaps(t *testing.T) {
 		"a declared one redirects in a circle": {
 			routes: routes{"/": page(), "/robots.txt": declares("/m"), "/m": moved("/n"), "/n": moved("/m")}, urls: "/", gaps: "sitemapFailed",
 		},
+		"a guess redirects in a circle": {
+			routes: routes{"/": page(), "/sitemap.xml": moved("/n"), "/n": moved("/sitemap.xml")}, urls: "/", gaps: "sitemapFailed",
+		},
+		"behind a gate that sets a cookie": {
+			routes: routes{"/": page(), "/sitemap.xml": needsCookie(moved("/gate"), urlset("/a")), "/gate": setsCookie("/sitemap.xml")}, urls: "/ /a",
+		},
+		"a guess redirects to an excluded page": {
+			routes: routes{"/": page(), "/sitemap.xml": moved("/login")}, request: discovery.Request{Exclude: []string{"/login"}},
+			urls: "/", never: "/login",
+		},
 		"a page links to it": {
 			routes: routes{"/": page("/sitemap.xml"), "/sitemap.xml": urlset("/a")},
 			urls:   "/ /a /sitemap.xml", once: "/sitemap.xml", rows: map[string]string{"/sitemap.xml": `"status":200`},
@@ -301,8 +324,12 @@ func TestFiltersAndCaps(t *testing.T) {
 		"search in an escaped address and a later, long text": {routes: menu, request: discovery.Request{Search: "café"}, urls: "/caf%C3%A9/a /c"},
 		"a prefix as people type it":                          {routes: menu, request: discovery.Request{PathPrefix: "/café/"}, urls: "/caf%C3%A9/a", never: "/b"},
 		"an excluded start page is still read":                {routes: menu, request: discovery.Request{Exclude: []string{"/", "/café*"}}, urls: "/b /c"},
-		"a limit that is met exactly":                         {routes: menu, request: discovery.Request{Limit: new(4)}, urls: "/ /b /c /caf%C3%A9/a"},
-		"a limit that leaves one out":                         {routes: menu, request: discovery.Request{Limit: new(3)}, urls: "/ /b /caf%C3%A9/a", gaps: "limit"},
+		"search in a page's link to itself":                   {routes: routes{"/": html(`<a href="/">Start</a>`)}, request: discovery.Request{Search: "start"}, urls: "/"},
+		"an excluded URL of over 8 KiB": {
+			routes: routes{"/": page("/x" + strings.Repeat("y", 9000))}, request: discovery.Request{Exclude: []string{"/x*"}}, urls: "/",
+		},
+		"a limit that is met exactly": {routes: menu, request: discovery.Request{Limit: new(4)}, urls: "/ /b /c /caf%C3%A9/a"},
+		"a limit that leaves one out": {routes: menu, request: discovery.Request{Limit: new(3)}, urls: "/ /b /caf%C3%A9/a", gaps: "limit"},
 		"maxPages, which leaves sitemaps alone": {
 			routes: routes{"/": page("/a"), "/sitemap.xml": urlset("/b")}, request: discovery.Request{MaxPages: new(1)},
 			urls: "/ /a /b", gaps: "maxPages", never: "/a /b",
@@ -350,5 +377,21 @@ func TestSkippedCountsEachURLOnce(t *testing.T) {
 	})
 	if got, want := fmt.Sprint(result.Skipped), "map[excluded:1 filtered:1 otherOrigin:1 outsidePrefix:1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestHeadersStayOffHTTPOnceTheSiteIsSecure(t *testing.T) {
+	var secure, plain string
+	s := serve(t, routes{
+		"http://example.com/": moved(home), "/robots.txt": text("Sitemap: http://example.com/m"),
+		"/":                    func(_ http.ResponseWriter, r *http.Request) { secure = r.Header.Get("X-Key") },
+		"http://example.com/m": func(_ http.ResponseWriter, r *http.Request) { plain = "key " + r.Header.Get("X-Key") },
+	})
+	options := discovery.Options{Header: http.Header{"X-Key": {"secret"}}}
+	if _, err := s.mapper(t).Run(t.Context(), discovery.Request{URL: "http://example.com"}, options); err != nil {
+		t.Fatal(err)
+	}
+	if secure != "secret" || plain != "key " {
+		t.Errorf("sent %q over https and %q over http", secure, plain)
 	}
 }

@@ -68,7 +68,7 @@ func (o *origin) twinOf(home *origin) bool {
 }
 
 func (r *run) isSubdomain(o *origin) bool {
-	return r.request.IncludeSubdomains && o.scheme == r.home.scheme && o.port == r.home.port && o.below(r.home)
+	return r.request.IncludeSubdomains && o.scheme == r.home.scheme && o.port == r.home.port && o.below(r.typed)
 }
 
 // originNamed returns the one origin of that name. It needs mu.
@@ -85,7 +85,7 @@ func (r *run) relative(name string) *origin {
 	if name == r.home.name {
 		return r.home
 	}
-	if !strings.Contains(name, r.home.bareHost()) {
+	if !strings.Contains(name, r.typed.bareHost()) {
 		return nil
 	}
 	if o := newOrigin(name); !o.twinOf(r.home) && !r.isSubdomain(o) {
@@ -137,22 +137,6 @@ func (r *run) meet(o *origin) {
 	})
 }
 
-// leadsHome reports whether a twin's / redirects to the home origin, perhaps
-// by way of other twins.
-func (r *run) leadsHome(twin *origin) bool {
-	const twins = 3
-	for range twins {
-		twin.rootOnce.Do(func() { twin.rootTarget = r.askRoot(twin) })
-		if twin.rootTarget == "" {
-			return false
-		}
-		if twin = r.relativeOf(twin.rootTarget); twin == nil || !twin.twinOf(r.home) {
-			break
-		}
-	}
-	return twin == r.home
-}
-
 // enter takes an origin into scope, once its robots.txt is read. It needs mu.
 func (r *run) enter(o *origin) {
 	file := o.name + "/robots.txt"
@@ -163,6 +147,13 @@ func (r *run) enter(o *origin) {
 		r.noteGap(GapSitemapFailed, file)
 	case o.robotsCut:
 		r.noteGap(GapTooLarge, file)
+	}
+	// A resumed map may find the rules, or the operator's respect for them, changed.
+	for _, n := range r.wasDisallowed {
+		if name, path := weburl.Split(r.url(n)); name == o.name && !o.closed && o.rules.Allows(path) {
+			r.ruled(n, false)
+			r.consider(n)
+		}
 	}
 	r.wantSitemapsOf(o)
 }
@@ -179,7 +170,7 @@ func (r *run) readRobots(o *origin) {
 		}
 		r.mu.Unlock()
 
-		rules := robots.Parse(body, r.mapper.Client.UserAgent())
+		rules := robots.Parse(body, robots.Token(r.mapper.Client.UserAgent()))
 		o.declares, o.robotsErr, o.robotsCut = rules.Sitemaps, err, cut
 		if r.mapper.IgnoreRobots {
 			return

@@ -1,11 +1,11 @@
 package discovery
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -19,10 +19,9 @@ import (
 type page struct {
 	url string
 	visit
-	target     string // the location, if it is an http or https URL
-	err        error
-	setsCookie bool
-	unfetched  bool
+	target    string // the location, if it is an http or https URL
+	err       error
+	unfetched bool
 
 	body       bulk.Buffer
 	urls       bulk.Buffer // the links' URLs, end to end
@@ -57,9 +56,10 @@ func (p *page) release() {
 	p.workspace, p.appendText = nil, nil
 }
 
-// fetchPage requests a page and reads its links. It returns nil if ctx ended first.
-func (r *run) fetchPage(ctx context.Context, url string) *page {
-	request := fetch.Request{URL: url}
+// fetchPage requests a page of an origin and reads its links. It returns nil
+// if the run was halted first.
+func (r *run) fetchPage(o *origin, request fetch.Request) *page {
+	ctx, url, setsCookie := r.ctx, request.URL, false
 	earlier := r.earlierVisit(url)
 	if earlier != nil {
 		request.ETag, request.LastModified = earlier.etag, earlier.lastModified
@@ -73,13 +73,18 @@ func (r *run) fetchPage(ctx context.Context, url string) *page {
 			p.release()
 			return nil
 		}
+		setsCookie = setsCookie || response.Header.Get("Set-Cookie") != ""
 		if earlier != nil && response.Status == http.StatusNotModified {
 			r.recall(p, earlier)
 			return p
 		}
+		p.setsCookie = setsCookie
 		exact := r.interpret(p, request.URL, response, err)
 		// A redirect to the same page sets a cookie, or insists on a parameter that is ignored.
-		if p.target != url || bounces == 2 || exact == request.URL && !p.setsCookie {
+		if p.target != url || bounces == 2 || exact == request.URL && !setsCookie {
+			return p
+		}
+		if _, path := weburl.Split(exact); !o.rules.Allows(path) {
 			return p
 		}
 		p.release()
@@ -90,7 +95,7 @@ func (r *run) fetchPage(ctx context.Context, url string) *page {
 // interpret fills a page from its response. It returns where the page
 // redirects, with the ignored parameters still in.
 func (r *run) interpret(p *page, requested string, response fetch.Response, err error) (exactTarget string) {
-	p.status, p.err, p.setsCookie = response.Status, err, response.Header.Get("Set-Cookie") != ""
+	p.status, p.err = response.Status, err
 	switch {
 	case errors.Is(err, errPageTooLarge):
 		p.gap, p.problem = GapTooLarge, errPageTooLarge.Error()
@@ -107,7 +112,7 @@ func (r *run) interpret(p *page, requested string, response fetch.Response, err 
 			p.target = string(r.params.Drop([]byte(exactTarget)))
 			p.location = p.target
 		} else if hasScheme.MatchString(location) && !strings.HasPrefix(strings.ToLower(location), "http") {
-			p.location = clip(location, maxTextSize)
+			p.location = clip(credentials.ReplaceAllString(location, "//"), maxTextSize)
 		} else {
 			p.gap, p.problem = GapFetchFailed, fmt.Sprintf("status %d with no usable Location", p.status)
 		}
@@ -121,6 +126,8 @@ func (r *run) interpret(p *page, requested string, response fetch.Response, err 
 	}
 	return exactTarget
 }
+
+var credentials = regexp.MustCompile(`//[^/?#]*@`)
 
 func redirectTarget(from, location string) string {
 	if target, ok := weburl.NewBase(from, nil).Append(nil, []byte(location)); ok && location != "" {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strconv"
 
 	"github.com/mapstage/mapstage/discovery/fetch"
@@ -21,6 +22,8 @@ const (
 	sniffSize   = 512
 )
 
+var prologue = regexp.MustCompile(`^\x{feff}?\s*(<\?xml[^>]*>)?`)
+
 var errPageTooLarge = errors.New("the page is larger than 32 MiB")
 
 // download reads a body that is HTML, and leaves any other.
@@ -32,7 +35,8 @@ func (p *page) download(ctx context.Context, response fetch.Response, body io.Re
 		if err != nil {
 			return err
 		}
-		contentType, body = http.DetectContentType(head), io.MultiReader(bytes.NewReader(head), body)
+		// What follows a byte order mark or an XML declaration may be a page all the same.
+		contentType, body = http.DetectContentType(prologue.ReplaceAll(head, nil)), io.MultiReader(bytes.NewReader(head), body)
 	}
 	if !links.IsHTML(contentType) {
 		return nil

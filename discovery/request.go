@@ -58,11 +58,11 @@ func (r *Request) Filtered() bool {
 }
 
 // SameFilters reports whether two requests ask for the same URLs of an origin,
-// caps apart, so that their maps can be compared.
+// so that their maps can be compared. Caps do not count, nor does turning
+// sitemaps or links off: those make a map partial.
 func (r *Request) SameFilters(other *Request) bool {
 	return r.IncludeSubdomains == other.IncludeSubdomains && r.Search == other.Search &&
 		cmp.Or(r.PathPrefix, "/") == cmp.Or(other.PathPrefix, "/") &&
-		*or(r.UseLinks, true) == *or(other.UseLinks, true) && *or(r.UseSitemap, true) == *or(other.UseSitemap, true) &&
 		sameSet(r.Include, other.Include) && sameSet(r.Exclude, other.Exclude) &&
 		sameSet(slices.Concat(r.IgnoreParams, sessionParams), slices.Concat(other.IgnoreParams, sessionParams))
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,6 +76,9 @@ func splitFields(data []byte) (map[string]json.RawMessage, error) {
 
 // set decodes one member, so that a bad one does not hide the id and meta.
 func (r *Request) set(name string, value json.RawMessage) error {
+	if !strings.EqualFold(name, "meta") {
+		value = pointZero.ReplaceAll(value, []byte("$1")) // as Python and spreadsheets write whole numbers
+	}
 	key, _ := json.Marshal(name)
 	decoder := json.NewDecoder(io.MultiReader(strings.NewReader("{"+string(key)+":"), bytes.NewReader(value), strings.NewReader("}")))
 	decoder.DisallowUnknownFields()
@@ -86,6 +90,8 @@ func (r *Request) set(name string, value json.RawMessage) error {
 	}
 	return nil
 }
+
+var pointZero = regexp.MustCompile(`^(\d+)\.0+$`)
 
 var kindNames = map[reflect.Kind]string{
 	reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.String: "text", reflect.Slice: "a list of texts",

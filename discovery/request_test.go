@@ -21,7 +21,7 @@ func TestRequestDefaults(t *testing.T) {
 	const want = `{"url":"https://example.com/","useSitemap":true,"useLinks":true,"maxPages":10000,"includeSubdomains":false,` +
 		`"ignoreParams":["jsessionid","phpsessid"],"cutTraps":true,"retries":2}`
 	for _, data := range []string{
-		want, " Example.com\r\n", "//example.com", "example.com:443#top", "\ufeff" + `{"URL": "example.com", "limit": null, "meta": null}`,
+		want, " Example.com\r\n", "//example.com", "example.com:443#top", "\ufeff" + `{"URL": "example.com", "limit": null, "retries": 2.0, "meta": null}`,
 	} {
 		request, err := readRequest(data)
 		if got, _ := json.Marshal(request); err != nil || string(got) != want {

@@ -22,6 +22,7 @@ type run struct {
 	session  *fetch.Session
 	filter   filter
 	params   *weburl.Params
+	typed    *origin         // of the request's URL
 	ctx      context.Context // ends with the fetching
 	cancel   context.CancelFunc
 	timer    *time.Timer
@@ -32,18 +33,19 @@ type run struct {
 
 	mu sync.Mutex
 	*State
-	home       *origin // nil until the start URL's redirects have ended
-	origins    map[string]*origin
-	prefetched map[string]*page // answers that were fetched for another purpose
-	frontier   frontier
-	traps      traps
-	sitemaps   sitemapQueue
-	previous   *State
-	passed     map[id]GapReason // pages left unread, and why
-	bounces    map[id]bool      // redirects that set a cookie: true until their target is asked again
-	wordCache  wordCache
-	stamp      int32
-	scratch    []byte
+	home          *origin // nil until the start URL's redirects have ended
+	origins       map[string]*origin
+	prefetched    map[string]*page // answers that were fetched for another purpose
+	frontier      frontier
+	traps         traps
+	sitemaps      sitemapQueue
+	previous      *State
+	passed        map[id]GapReason // pages left unread, and why
+	bounced       map[id]bool      // redirects that were asked again, with a cookie
+	wasDisallowed []id             // when the run resumed
+	wordCache     wordCache
+	stamp         int32
+	scratch       []byte
 
 	width   int // most goroutines
 	active  int
@@ -61,9 +63,10 @@ func newRun(ctx context.Context, m *Mapper, request Request, options Options) *r
 		params:   weburl.NewParams(request.IgnoreParams),
 		filter:   newFilter(request),
 		bigPages: make(chan struct{}, maxBigPages), pending: make(chan struct{}, 1), done: make(chan struct{}),
-		origins: map[string]*origin{}, prefetched: map[string]*page{}, passed: map[id]GapReason{}, bounces: map[id]bool{},
+		origins: map[string]*origin{}, prefetched: map[string]*page{}, passed: map[id]GapReason{}, bounced: map[id]bool{},
 	}
-	r.drained.L = &r.mu
+	typed, _ := weburl.Split(request.URL)
+	r.typed, r.drained.L = newOrigin(typed), &r.mu
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.session = m.Client.NewSession(fetch.SessionConfig{
 		StartURL: request.URL, Header: options.Header, TrustStart: options.TrustStart, Subdomains: request.IncludeSubdomains,

@@ -48,14 +48,21 @@ func isToken(segment string) bool {
 	return len(segment) >= 8 && strings.Trim(segment, "0123456789abcdefABCDEF-") == ""
 }
 
-// shapeOf is equal for URLs that differ only in numbers, tokens and the values of their parameters.
+func isWord(text string) bool {
+	return len(text) <= 16 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_") == ""
+}
+
+// shapeOf is equal for URLs that differ only in numbers, tokens and parameter values other than words.
 func shapeOf(url string) uint32 {
 	path, query, _ := strings.Cut(url, "?")
 	shape := newHash().addOutline(path)
 	for query != "" {
 		var param string
 		param, query, _ = strings.Cut(query, "&")
-		shape = shape.addByte('&').addOutline(nameOf(param))
+		name, value, _ := strings.Cut(param, "=")
+		if shape = shape.addByte('&').addOutline(name); isWord(value) {
+			shape = shape.add(value) // as in view=list, it may choose the kind of page
+		}
 	}
 	return uint32(shape) | 1
 }
@@ -88,15 +95,22 @@ func repeatsName(url string) bool {
 	return strings.Contains(url[:last], "&"+name) || strings.Contains(url[:last], "?"+name)
 }
 
-// grewByRepeating reports whether a link is longer than its page's URL
-// without saying anything new: each pair of bytes in it is in that URL too, or
-// it only gives a parameter yet another value.
+// grewByRepeating reports whether a link, or its folder, is longer than its
+// page's without saying anything new, or gives a parameter yet another value.
 func grewByRepeating(from, to string) bool {
+	return onlyRepeats(from, to) || onlyRepeats(folderOf(from), folderOf(to)) ||
+		strings.Count(to, "&") > strings.Count(from, "&") && repeatsName(to)
+}
+
+func folderOf(url string) string {
+	path, _, _ := strings.Cut(url, "?")
+	return path[:strings.LastIndexByte(path, '/')+1]
+}
+
+// onlyRepeats reports whether to is longer than from, yet has no new pair of bytes.
+func onlyRepeats(from, to string) bool {
 	if len(to) <= len(from) {
 		return false
-	}
-	if strings.Count(to, "&") > strings.Count(from, "&") && repeatsName(to) {
-		return true
 	}
 	for i := max(sharedPrefix(from, to), 1); i < len(to); i++ {
 		if !strings.Contains(from, to[i-1:i+1]) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mapstage/mapstage/discovery/fetch"
+	"github.com/mapstage/mapstage/discovery/glob"
 	"github.com/mapstage/mapstage/discovery/sitemap"
 	"github.com/mapstage/mapstage/discovery/weburl"
 )
@@ -30,7 +31,7 @@ func (r *run) readSitemap(file *sitemapFile) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sitemaps.finish(file)
-	if answer == nil || !whole || passed && r.ctx.Err() != nil {
+	if answer == nil || !whole || r.full == GapTooLarge || passed && r.ctx.Err() != nil {
 		return
 	}
 	if passed && file.declared { // since mayRead looked
@@ -44,10 +45,15 @@ func (r *run) readSitemap(file *sitemapFile) {
 		r.want(child, true, file.nesting+1)
 	}
 	r.read(file, answer)
+	// A loop of redirects may be a gate that has now set its cookie.
+	if first := r.fileIndex[answer.redirect]; first != nil && !first.bounced && r.sitemaps.reading[first] == nil && r.afterRedirects(file) == nil {
+		first.bounced = true
+		r.sitemaps.push(first)
+	}
 	r.guessFurther()
 }
 
-// mayRead passes over a guess that robots.txt disallows, or that has led to a page of the map.
+// mayRead passes over a guess that robots.txt disallows, or that has led to a page.
 func (r *run) mayRead(file *sitemapFile) bool {
 	o := r.relativeOf(file.url)
 	inScope := o != nil && (o == r.home || r.isSubdomain(o))
@@ -60,11 +66,20 @@ func (r *run) mayRead(file *sitemapFile) bool {
 	if file.declared || !inScope {
 		return true
 	}
-	if index, known := r.urls.Find([]byte(file.url)); known && file.nesting > 0 && slices.Contains(r.roots, id(index)) {
+	if file.nesting > 0 && (glob.MatchURL(r.filter.exclude, file.url) || r.isReadPage(file.url)) {
 		return false
 	}
 	_, path := weburl.Split(file.url)
 	return o.rules.Allows(path) && (o.robotsErr == nil || !o.closed)
+}
+
+func (r *run) isReadPage(url string) bool {
+	index, known := r.urls.Find([]byte(url))
+	if !known {
+		return false
+	}
+	v := r.visitOf(r.resolve(id(index)))
+	return v != nil && (v.title != "" || len(v.links) > 0 || v.node == r.startPage())
 }
 
 // pageFromSitemapFile saves a second request for a sitemap that a page links
@@ -116,20 +131,16 @@ func (s *sitemapReader) fetch() *sitemapAnswer {
 	if earlier != nil {
 		request.ETag, request.LastModified = earlier.answer.etag, earlier.answer.lastModified
 	}
-	for bounced := false; ; bounced = true {
-		s.answer = &sitemapAnswer{}
-		response, err := s.session.Get(s.ctx, request, s.parse)
-		if err != nil && s.ctx.Err() != nil {
-			return nil
-		}
-		if earlier != nil && response.Status == http.StatusNotModified {
-			return s.recall(earlier)
-		}
-		s.interpret(response, err)
-		if s.answer.redirect != s.file.url || bounced || response.Header.Get("Set-Cookie") == "" {
-			return s.answer
-		}
+	s.answer = &sitemapAnswer{}
+	response, err := s.session.Get(s.ctx, request, s.parse)
+	if err != nil && s.ctx.Err() != nil {
+		return nil
 	}
+	if earlier != nil && response.Status == http.StatusNotModified {
+		return s.recall(earlier)
+	}
+	s.interpret(response, err)
+	return s.answer
 }
 
 func (s *sitemapReader) interpret(response fetch.Response, err error) {
@@ -240,12 +251,12 @@ func (s *sitemapReader) flush() {
 			s.waiting.add(url, details)
 		} else if n != none && !s.repeats(n, len(details) > 0) {
 			entry := link{n, s.wordFor(details)}
-			lowered := s.entered(s.file, entry)
+			s.entered(s.file, entry)
 			s.followEntry(entry)
-			for _, n := range lowered {
-				s.consider(n)
-			}
 		}
+	}
+	for _, n := range s.spreadDepth() {
+		s.consider(n)
 	}
 	s.batch = entries{s.batch.text[:0], s.batch.ends[:0]}
 	s.fill()

@@ -106,9 +106,8 @@ func (r *run) wantSitemapsOf(o *origin) {
 	}
 	o.guesses = append(o.guesses, r.want(o.name+"/sitemap.xml", false, 0))
 	for _, root := range r.roots {
-		if name, path := weburl.Split(r.url(root)); name == o.name {
-			path, _, _ = strings.Cut(path, "?")
-			o.guesses = append(o.guesses, r.want(name+path[:strings.LastIndexByte(path, '/')]+"/sitemap.xml", false, 0))
+		if name, _ := weburl.Split(r.url(root)); name == o.name {
+			o.guesses = append(o.guesses, r.want(folderOf(r.url(root))+"sitemap.xml", false, 0))
 		}
 	}
 	r.sitemaps.guessing = append(r.sitemaps.guessing, o)

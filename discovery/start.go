@@ -3,7 +3,6 @@ package discovery
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -38,13 +37,14 @@ func (r *run) start() {
 // start page's, and a sitemap may yet save the map.
 func (r *run) followStart() (chain []*page, home *origin, failure *Error) {
 	url := string(r.params.Drop([]byte(r.request.URL)))
-	typedName, _ := weburl.Split(url)
-	typed := newOrigin(typedName)
 	for asked := map[string]int{}; ; {
 		name, path := weburl.Split(url)
 		o := r.originNamed(name)
-		if o.bareHost() != typed.bareHost() && (!r.request.IncludeSubdomains || !o.below(typed)) {
+		if o.bareHost() != r.typed.bareHost() && (!r.request.IncludeSubdomains || !o.below(r.typed)) {
 			return nil, nil, offsite(r.request.URL, url)
+		}
+		if o.scheme == "https" {
+			r.session.Secure()
 		}
 		r.readRobots(o)
 		if failure := r.robotsFailure(o); failure != nil {
@@ -52,7 +52,7 @@ func (r *run) followStart() (chain []*page, home *origin, failure *Error) {
 		}
 		var p *page
 		if !r.tooDeep(0) && !o.closed && o.rules.Allows(path) {
-			p = r.fetchPage(r.ctx, url)
+			p = r.fetchPage(o, fetch.Request{URL: url})
 		}
 		if p == nil {
 			return append(chain, &page{url: url, unfetched: true}), o, nil
@@ -188,40 +188,4 @@ func (r *run) listRoots() {
 		}
 		r.list(l)
 	}
-}
-
-// resume rebuilds a run's working memory from the State. The log may have
-// been cut between any two events, so each stored answer is followed up again.
-func (r *run) resume() {
-	home := r.originNamed(r.origin)
-	r.readRobots(home)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.settle(home)
-	r.keepPreviousIfAlike()
-	r.failure = r.startError
-	r.listRoots()
-	r.sitemaps.resume(r.files)
-	r.enter(home)
-	for _, name := range slices.Sorted(maps.Keys(r.robots)) {
-		if o := r.relative(name); o != nil && r.isSubdomain(o) {
-			r.spawn(func() { r.meet(o) })
-		}
-	}
-	for _, root := range r.roots {
-		r.node(root).crossed = true
-		r.consider(root)
-	}
-	for _, v := range r.visits {
-		r.follow(v)
-		if v.partial {
-			r.spent--
-		}
-	}
-	for _, file := range r.files {
-		for entry := range file.entries.All() {
-			r.followEntry(entry)
-		}
-	}
-	r.guessFurther()
 }

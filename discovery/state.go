@@ -27,6 +27,7 @@ type State struct {
 	words    bulk.Strings // link texts and sitemap details
 	visits   []*visit
 	listings bulk.List[listing]
+	lowered  []id // nodes whose lower depth is yet to be passed on
 
 	files     []*sitemapFile
 	fileIndex map[string]*sitemapFile
@@ -101,17 +102,18 @@ type visit struct {
 	node   id
 	status int
 	validators
-	title     string
-	canonical string
-	noindex   bool
-	scripts   bool
-	location  string // where it redirects
-	redirect  id     // location's node, or none
-	links     []link // each target once
-	sitemaps  []string
-	problem   string
-	gap       GapReason // "" if the page was read, or is known not to be there
-	partial   bool      // some links still wait for their origin's verdict
+	title      string
+	canonical  string
+	noindex    bool
+	scripts    bool
+	location   string // where it redirects
+	redirect   id     // location's node, or none
+	links      []link // each target once
+	sitemaps   []string
+	problem    string
+	gap        GapReason // "" if the page was read, or is known not to be there
+	setsCookie bool
+	partial    bool // some links still wait for their origin's verdict
 }
 
 type validators struct{ etag, lastModified string }
@@ -138,6 +140,7 @@ type sitemapFile struct {
 	nesting  int // indexes and redirects that led here
 	entries  bulk.List[link]
 	answer   *sitemapAnswer // nil until read
+	bounced  bool           // a run has asked for it again
 }
 
 type sitemapAnswer struct {

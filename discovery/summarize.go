@@ -132,11 +132,9 @@ func (s *State) sitemapFault(file *sitemapFile) (problem string, gap GapReason) 
 		return "", ""
 	case a.gap != "":
 		return a.problem, a.gap
-	case !file.declared:
-		return "", ""
 	case a.redirect != "" && s.afterRedirects(file) == nil:
 		return "redirect loop", GapSitemapFailed
-	case a.problem != "":
+	case a.problem != "" && file.declared:
 		return a.problem, GapSitemapFailed
 	}
 	return "", ""

@@ -1,6 +1,9 @@
 package discovery
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // The rules that cut endless URL spaces. They look at how URLs come about,
 // never at their words.
@@ -14,7 +17,7 @@ const (
 	// Facets are pages with this many parameters that offer new mixes of them.
 	facetParams = 3
 	// They end after maxFacets pages, unless one in facetYield brings something new.
-	maxFacets  = 500
+	maxFacets  = 1000
 	facetYield = 20
 )
 
@@ -32,7 +35,7 @@ type lineage struct {
 	growth    int32 // times that the URL grew by repeating itself
 	redirects int32 // in a row
 	step      hash  // what it added to its page's URL
-	stepAbove hash  // and what that had added
+	echoed    hash  // the step to that page, if the page offers the same step again
 }
 
 // A family is the pages with a query on alike paths.
@@ -52,6 +55,8 @@ func (r *run) trace(v *visit) {
 	from, above := r.url(v.node), t.lineages[v.node]
 	if r.node(v.node).has(fromSitemap) {
 		above = lineage{}
+	} else if r.node(v.node).has(fromLink) {
+		above.redirects = 0
 	}
 	shape, leadsElsewhere := shapeOf(from), false
 	t.shapes[shape], t.fresh = true, t.fresh[:0]
@@ -74,17 +79,35 @@ func (r *run) trace(v *visit) {
 			}
 		}
 	}
-	// A calendar that names its months comes back to shapes that it has had.
-	if len(t.fresh) == 1 && t.shapes[r.node(t.fresh[0].to).shape] && r.node(t.fresh[0].to).shape != shape {
-		leadsElsewhere = false
+	r.traceLinks(from, above, leadsElsewhere && !r.onlyLeadsOn(from, shape))
+	r.traceFacets(from)
+}
+
+// onlyLeadsOn reports whether a page's one new link is alike after all: in a
+// shape that has come round again, as in a calendar with named months, or an
+// opaque token in place of another.
+func (r *run) onlyLeadsOn(from string, shape uint32) bool {
+	if len(r.traps.fresh) != 1 {
+		return false
 	}
+	n := r.traps.fresh[0].to
+	to, next := r.url(n), r.node(n).shape
+	return next != shape && (r.traps.shapes[next] || len(to) == len(from) && folderOf(strings.TrimSuffix(to, "/")) == folderOf(strings.TrimSuffix(from, "/")))
+}
+
+func (r *run) traceLinks(from string, above lineage, leadsElsewhere bool) {
+	t := &r.traps
+	echoes := above.step != 0 && slices.ContainsFunc(t.fresh, func(l link) bool { return stepBetween(from, r.url(l.to)) == above.step })
 	for _, l := range t.fresh {
 		to := r.url(l.to)
-		below := lineage{step: stepBetween(from, to), stepAbove: above.step}
+		below := lineage{step: stepBetween(from, to)}
+		if echoes {
+			below.echoed = above.step
+		}
 		if !leadsElsewhere {
 			below.chain = above.chain + 1
 		}
-		if len(to) >= len(from) {
+		if len(to) >= len(from) || above.growth > 0 && len(folderOf(to)) > len(folderOf(from)) {
 			below.growth = above.growth
 		}
 		if grewByRepeating(from, to) {
@@ -92,7 +115,6 @@ func (r *run) trace(v *visit) {
 		}
 		t.lineages[l.to] = below
 	}
-	r.traceFacets(from)
 }
 
 // traceFacets takes a family for facets once a page's new links change several
@@ -108,14 +130,16 @@ func (r *run) traceFacets(from string) {
 		f = &family{params: map[hash]bool{}}
 		r.traps.families[key] = f
 	}
-	changed, mixes := "", repeatsName(from)
+	changed, mixes, most := "", repeatsName(from), 0
 	for _, l := range r.traps.fresh {
 		to := r.url(l.to)
 		if familyOf(to) != key {
 			f.finds++
 			continue
 		}
-		for _, param := range paramsOf(to) {
+		offered := paramsOf(to)
+		most = max(most, len(offered))
+		for _, param := range offered {
 			if value := newHash().add(param); !f.params[value] {
 				f.params[value] = true
 				f.finds++
@@ -125,17 +149,18 @@ func (r *run) traceFacets(from string) {
 			}
 		}
 	}
-	if f.mixes = f.mixes || mixes; f.mixes && len(params) >= facetParams {
+	// Three parameters that are always there are more likely coordinates: book, chapter, verse.
+	if f.mixes = f.mixes || mixes && most > facetParams; f.mixes && len(params) >= facetParams {
 		f.facets++
 	}
 }
 
 // repeatsStep reports whether a URL adds the same part as its page did. Such
-// URLs are fetched first: a few dozen requests then show whether the step has
+// URLs are fetched early: a few dozen requests then show whether the step has
 // an end, where breadth-first order would need every mix of steps.
 func (t *traps) repeatsStep(n id) bool {
 	l := t.lineages[n]
-	return l.step != 0 && l.step == l.stepAbove
+	return l.step != 0 && l.step == l.echoed
 }
 
 // whyNotFetch returns the gap that a page falls into, if any. It needs mu.
@@ -145,7 +170,7 @@ func (r *run) whyNotFetch(n id) GapReason {
 	switch {
 	case node.has(fromSitemap):
 		return ""
-	case l.redirects > maxRedirects:
+	case l.redirects > maxRedirects && !node.has(fromLink):
 		return GapFetchFailed
 	case !*r.request.CutTraps:
 		return ""
@@ -154,7 +179,7 @@ func (r *run) whyNotFetch(n id) GapReason {
 			t.endless[l.step] = true
 		}
 		return GapTrap
-	case t.endless[l.step] && t.endless[l.stepAbove]:
+	case t.endless[l.step] && t.endless[l.echoed]:
 		return GapTrap
 	case min(l.chain, node.depth) > maxChain:
 		return GapTrap

@@ -2,9 +2,11 @@ package discovery_test
 
 import (
 	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -74,6 +76,19 @@ func TestTrapsAreCut(t *testing.T) {
 		"a chain of tokens": {"/s/start", func(u *url.URL) []string {
 			return []string{fmt.Sprintf("%x", sha256.Sum256([]byte(u.Path)))}
 		}, 500, 1000},
+		"a chain of other tokens": {"/s/start", func(u *url.URL) []string {
+			sum := sha256.Sum256([]byte(u.Path))
+			return []string{base32.StdEncoding.EncodeToString(sum[:10])}
+		}, 500, 1000},
+		"a growing path with a changing parameter": {"/s/", func(u *url.URL) []string {
+			return []string{fmt.Sprintf("on/?sid=%x", sha256.Sum256([]byte(u.Path)))}
+		}, 30, 80},
+		"a growing path by way of a file": {"/s/", func(u *url.URL) []string {
+			if strings.HasSuffix(u.Path, "/") {
+				return []string{"index.html"}
+			}
+			return []string{"en/"}
+		}, 30, 120},
 		"a growing path":   {"/s/", func(*url.URL) []string { return []string{"on/"} }, 30, 80},
 		"a growing name":   {"/s/x", func(u *url.URL) []string { return []string{u.Path + "x"} }, 30, 80},
 		"a growing query":  {"/s?a=0", func(u *url.URL) []string { return []string{fmt.Sprint(u, "&a=", number(u.RawQuery)+1)} }, 30, 80},
@@ -81,7 +96,7 @@ func TestTrapsAreCut(t *testing.T) {
 		"a relative menu on every path": {"/s/", func(*url.URL) []string {
 			return []string{"about/", "news/", "shop/", "help/", "jobs/", "press/"}
 		}, 50, 2000},
-		"facets": {"/s", facets, 500, 2000},
+		"facets": {"/s", facets, 1000, 2500},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, requests := mapSpace(t, c.start, c.links, discovery.Request{})
@@ -118,6 +133,17 @@ func TestFiniteSpacesAreNotCut(t *testing.T) {
 			n := number(u.RawQuery)
 			return append(below(3000, fmt.Sprintf("?a=%d&b=%d&id=%%d", n%7, n%5), 2*n+1), below(3000, fmt.Sprintf("?a=%d&b=9&id=%%d", n%3), 2*n+2)...)
 		}},
+		"a list under one script": {start: "/s?view=list&id=0", total: 1800, links: func(u *url.URL) []string {
+			if u.Query().Get("view") != "list" {
+				return nil
+			}
+			return append(below(900, "?view=list&id=%d", number(u.RawQuery)+1), fmt.Sprint("?view=article&id=", number(u.RawQuery)))
+		}},
+		"a book by three coordinates": {start: "/s?a=0&b=0&c=0", total: 13 * 13 * 13, links: func(u *url.URL) []string {
+			a, b, c := number(u.Query().Get("a")), number(u.Query().Get("b")), number(u.RawQuery)
+			return slices.Concat(below(13, "?a=%d&b=0&c=0", a+1), below(13, fmt.Sprintf("?a=%d&b=%%d&c=0", a), b+1),
+				below(13, fmt.Sprintf("?a=%d&b=%d&c=%%d", a, b), c+1))
+		}},
 		"a tree of relative links": {start: "/s/", total: 1093, links: func(u *url.URL) []string {
 			if strings.Count(u.Path, "/") == 8 {
 				return nil
@@ -138,7 +164,7 @@ func TestFiniteSpacesAreNotCut(t *testing.T) {
 func TestAnEndlessSpaceOfWordsDoesNotStarveTheRest(t *testing.T) {
 	result, _ := mapSpace(t, "/s/", func(u *url.URL) []string {
 		sum := sha256.Sum256([]byte(u.Path))
-		return []string{"w" + url.PathEscape(string(sum[:2])) + "/", "v" + url.PathEscape(string(sum[2:4])) + "/"}
+		return []string{"w" + url.PathEscape(string(sum[:2])) + "/?sort=1", "v" + url.PathEscape(string(sum[2:4])) + "/"}
 	}, discovery.Request{MaxPages: new(3000)})
 	if !strings.Contains(gapsOf(result), "maxPages") {
 		t.Errorf("the gaps are %q", gapsOf(result))

@@ -1,15 +1,11 @@
 package discovery
 
 import (
-	"context"
 	"slices"
-	"time"
 
+	"github.com/mapstage/mapstage/discovery/fetch"
 	"github.com/mapstage/mapstage/discovery/weburl"
 )
-
-// twinPatience bounds the wait for a twin: a firewall often swallows port 80.
-const twinPatience = 10 * time.Second
 
 // visit is the task of reading one page.
 func (r *run) visit(n id, url string) {
@@ -29,17 +25,19 @@ func (r *run) visit(n id, url string) {
 		r.mu.Unlock()
 		return
 	case !o.rules.Allows(path):
-		r.barred(n)
+		r.ruled(n, true)
 		r.spent--
 		r.mu.Unlock()
 		return
 	case p == nil:
-		p = r.pageFromSitemapFile(url)
+		if p = r.pageFromSitemapFile(url); p != nil {
+			r.spent-- // sitemaps do not count
+		}
 	}
 	r.mu.Unlock()
 
 	if p == nil {
-		p = r.fetchPage(r.ctx, url)
+		p = r.fetchPage(o, fetch.Request{URL: url})
 	}
 	if p != nil {
 		r.keepWhole(n, p)
@@ -50,32 +48,6 @@ func (r *run) visit(n id, url string) {
 func (r *run) pass(n id, reason GapReason) {
 	r.passed[n] = reason
 	r.spent--
-}
-
-// askRoot returns where a twin's / redirects, if it does.
-func (r *run) askRoot(twin *origin) string {
-	ctx, subdomain := r.ctx, r.isSubdomain(twin)
-	if subdomain {
-		if r.readRobots(twin); twin.closed || !twin.rules.Allows("/") {
-			return ""
-		}
-	} else {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, twinPatience)
-		defer cancel()
-	}
-	p := r.fetchPage(ctx, twin.name+"/")
-	if p == nil {
-		return ""
-	}
-	if subdomain { // it may be a page of the map too
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.prefetched[p.url] = p
-	} else {
-		p.release()
-	}
-	return p.target
 }
 
 // keepWhole adds a page to the map, with the links that must wait for their origin.
@@ -122,11 +94,11 @@ func (r *run) keep(n id, p *page) (undecided map[*origin]bool) {
 	v.partial = len(undecided) > 0 || r.full == GapTooLarge
 
 	lowered := r.visited(v)
-	r.follow(v)
+	r.follow(v) // first, since a page's lineage decides how it is queued
 	for _, n := range lowered {
 		r.consider(n)
 	}
-	r.retryCookieBounce(v, p.setsCookie)
+	r.retryCookieBounce(v)
 	if len(undecided) == 0 {
 		p.release()
 	}
@@ -166,34 +138,26 @@ func (r *run) numberLinks(p *page, intern func([]byte) id) []link {
 	return slices.Clone(kept)
 }
 
-// retryCookieBounce asks again for a page whose redirects came back to it
-// with a cookie set on the way. It needs mu.
-func (r *run) retryCookieBounce(v *visit, setsCookie bool) {
-	if v.redirect == none {
-		return
-	}
-	if _, known := r.bounces[v.node]; setsCookie && !known {
-		r.bounces[v.node] = true
-	}
+// retryCookieBounce asks once more for the pages of a redirect loop in which a
+// cookie was set. It needs mu.
+func (r *run) retryCookieBounce(v *visit) {
 	var loop []*visit
 	for next := v; len(loop) == 0 || next != v; next = r.visitOf(r.resolve(next.redirect)) {
-		if next == nil || len(loop) > maxRedirects {
+		if next == nil || next.redirect == none || r.bounced[next.node] || len(loop) > maxRedirects {
 			return
 		}
 		loop = append(loop, next)
 	}
-	if len(loop) == 1 || r.failure != nil {
-		return // fetchPage or followStart has tried already
+	// fetchPage has tried a loop of one page, and followStart one at the start.
+	if len(loop) == 1 || r.failure != nil || !slices.ContainsFunc(loop, func(hop *visit) bool { return hop.setsCookie }) {
+		return
 	}
 	for _, hop := range loop {
-		if r.bounces[hop.node] {
-			r.bounces[hop.node] = false
-			again := *r.visitOf(r.resolve(hop.redirect))
-			again.partial = true
-			r.visited(&again)
-			r.node(again.node).queued = false
-			r.spent--
-			r.consider(again.node)
-		}
+		again := *hop
+		again.partial, r.bounced[hop.node] = true, true
+		r.visited(&again)
+		r.node(hop.node).queued = false
+		r.spent--
+		r.consider(hop.node)
 	}
 }

@@ -74,7 +74,7 @@ func (c *crawler) readRobots(ctx context.Context, session *fetch.Session, origin
 	if err != nil {
 		return nil, fmt.Errorf("robots.txt: %w", err)
 	}
-	rules := robots.Parse(body, c.client.UserAgent())
+	rules := robots.Parse(body, robots.Token(c.client.UserAgent()))
 	if rules.CrawlDelay > discovery.MaxCrawlDelay {
 		return nil, fmt.Errorf("robots.txt asks for a Crawl-delay of over %v", discovery.MaxCrawlDelay)
 	}

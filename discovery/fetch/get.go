@@ -30,6 +30,8 @@ type Request struct {
 	URL string
 	// ETag and LastModified, from an earlier answer, make the request conditional.
 	ETag, LastModified string
+	// Probe gives up at the first timeout, for a server that may well not be there.
+	Probe bool
 }
 
 // Response is the head of an answer.
@@ -73,7 +75,7 @@ func (s *Session) Get(ctx context.Context, req Request, read func(resp Response,
 			tries++
 		}
 		served = r.standing.served.Load()
-		if tries == maxTries || timeouts == maxTimeouts || err != nil && !worthRetrying(err) {
+		if tries == maxTries || timeouts == maxTimeouts || timeouts > 0 && req.Probe || err != nil && !worthRetrying(err) {
 			return resp, err
 		}
 		// The jitter keeps requests that failed together from returning together.

@@ -35,6 +35,7 @@ type Session struct {
 	cookies cookieJar
 
 	mu        sync.Mutex
+	secure    bool
 	routes    map[string]*route // by origin
 	standings map[*host]*standing
 }
@@ -103,6 +104,17 @@ func (s *Session) SetCrawlDelay(origin string, d time.Duration) {
 	s.route(origin).crawlDelay.Store(int64(d))
 }
 
+// Secure tells a session that began on http that its site has moved to https.
+// The Header then goes over http no more. No Get may be under way.
+func (s *Session) Secure() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.secure = true
+	for _, r := range s.routes {
+		r.header = s.headerFor(r.origin)
+	}
+}
+
 func (s *Session) route(originText string) *route {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -169,7 +181,7 @@ func (s *Session) headerFor(o origin) http.Header {
 	for name, value := range s.client.settings.of(o).Headers {
 		header.Set(name, value)
 	}
-	downgrade := s.start.scheme == "https" && o.scheme == "http"
+	downgrade := (s.secure || s.start.scheme == "https") && o.scheme == "http"
 	if withoutWWW(o.host) == withoutWWW(s.start.host) && !downgrade {
 		for name, values := range s.config.Header {
 			header[http.CanonicalHeaderKey(name)] = values

@@ -14,7 +14,7 @@ Allow: /shop/*.html$
 Crawl-delay: 0.5
 
 Sitemap: https://example.com/pages.xml
-`), "mapstage/1.0")
+`), robots.Token("mapstage/1.0"))
 
 	fmt.Println(rules.Allows("/shop/tea.html"), rules.Allows("/shop/tea.html?sort=price"))
 	fmt.Println(rules.CrawlDelay, rules.Sitemaps)

@@ -38,7 +38,7 @@ func TestAgreesWithRegularExpressions(t *testing.T) {
 		for i := range lines {
 			lines[i] = pick("allow:", "disallow:") + text("tea", "pots", "/", ".", "a", "*") + pick("", "", "$")
 		}
-		rules := robots.Parse([]byte(anyone+strings.Join(lines, "\n")), userAgent)
+		rules := robots.Parse([]byte(anyone+strings.Join(lines, "\n")), robots.Token(userAgent))
 		for range 20 {
 			path := text("tea", "pots", "/", ".", "a")
 			if got := rules.Allows(path); got != allowsByRegexp(lines, path) {
@@ -59,7 +59,7 @@ func FuzzParse(f *testing.F) {
 		padding += "Disallow: /%23pad" + string(letter) + "\n"
 	}
 	f.Fuzz(func(t *testing.T, file, path string) {
-		rules := robots.Parse([]byte(file), userAgent)
+		rules := robots.Parse([]byte(file), robots.Token(userAgent))
 		allowed := rules.Allows(path)
 		if rules.CrawlDelay < 0 {
 			t.Errorf("a delay of %v", rules.CrawlDelay)
@@ -67,10 +67,10 @@ func FuzzParse(f *testing.F) {
 		if strings.HasPrefix(path, "/%23") || strings.HasPrefix(file, "\xff\xfe") || strings.HasPrefix(file, "\xfe\xff") {
 			return
 		}
-		if robots.Parse([]byte(file+padding), userAgent).Allows(path) != allowed {
+		if robots.Parse([]byte(file+padding), robots.Token(userAgent)).Allows(path) != allowed {
 			t.Error("rules that do not match changed the answer")
 		}
-		if robots.Parse([]byte(strings.ReplaceAll(file, "\n", "\r\n")), userAgent).Allows(path) != allowed {
+		if robots.Parse([]byte(strings.ReplaceAll(file, "\n", "\r\n")), robots.Token(userAgent)).Allows(path) != allowed {
 			t.Error("other line ends changed the answer")
 		}
 	})

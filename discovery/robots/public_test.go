@@ -20,10 +20,6 @@ var googlesOwnReading = []int{
 	8, 38, // a missing colon is forgiven; index.html allows its directory
 }
 
-// On this line the crawler's name is "Foo Bar". Parse takes a User-Agent, whose
-// first word is the name.
-const twoWordName = 134
-
 func TestPublicSuite(t *testing.T) {
 	dir := os.Getenv("MAPSTAGE_PUBLIC_DATA")
 	if dir == "" {
@@ -45,7 +41,7 @@ func TestPublicSuite(t *testing.T) {
 		_, rest, _ := strings.Cut(c.URL, "://")
 		_, path, _ := strings.Cut(rest, "/")
 		got := robots.Parse(c.Robots, c.Agent).Allows("/" + path)
-		if got != c.Allowed && !slices.Contains(googlesOwnReading, i+1) && i+1 != twoWordName {
+		if got != c.Allowed && !slices.Contains(googlesOwnReading, i+1) {
 			t.Errorf("line %d: %q may request %s: got %v under\n%.500s", i+1, c.Agent, c.URL, got, c.Robots)
 		}
 	}

@@ -38,13 +38,12 @@ func (r *Rules) Allows(pathAndQuery string) bool {
 	return r.index.allows(canonical(pathAndQuery))
 }
 
-// Parse returns the rules for the crawler that sends this User-Agent, whose
-// first word before any slash is its name in robots.txt. Lines that make no
-// sense are skipped.
-func Parse(body []byte, userAgent string) *Rules {
+// Parse returns the rules for the crawler with this [Token]. Lines that make
+// no sense are skipped.
+func Parse(body []byte, token string) *Rules {
 	// These decoders replace what they cannot read, and never fail.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
-	p := parser{token: firstWord(userAgent)}
+	p := parser{token: token}
 	for line := range strings.FieldsFuncSeq(string(text), isLineEnd) {
 		line, _, _ = strings.Cut(line, "#")
 		if key, value, found := strings.Cut(line, ":"); found {
@@ -92,7 +91,7 @@ func (p *parser) readLine(key, value string) {
 	case "user-agent":
 		// A name is letters, _ and -. What follows, such as a version, is ignored.
 		name := value[:len(value)-len(strings.TrimLeftFunc(value, isNameRune))]
-		us, anyone := name != "" && strings.EqualFold(name, p.token), firstWord(value) == "*"
+		us, anyone := name != "" && strings.EqualFold(name, p.token), Token(value) == "*"
 		p.named = p.named || us
 		p.ofRules.add(us, anyone)
 		p.ofDelay.add(us, anyone)
@@ -124,7 +123,8 @@ func (p *parser) groupOf(a audience) *group {
 	return nil
 }
 
-func firstWord(text string) string {
+// Token returns a crawler's name in robots.txt: the first word of its User-Agent, up to any slash.
+func Token(text string) string {
 	text = strings.TrimSpace(text)
 	if end := strings.IndexAny(text, "/ \t"); end >= 0 {
 		return text[:end]
@@ -134,7 +134,7 @@ func firstWord(text string) string {
 
 // parseDelay reads seconds, also as "0,5" or "10s". Anything else is 0.
 func parseDelay(value string) time.Duration {
-	number := strings.TrimSuffix(firstWord(value), "s")
+	number := strings.TrimSuffix(Token(value), "s")
 	if strings.Trim(number, "0123456789.,") != "" {
 		return 0
 	}

@@ -54,7 +54,7 @@ var examples = []struct{ name, file, allowed, barred string }{
 
 func TestAllows(t *testing.T) {
 	for _, e := range examples {
-		rules := robots.Parse([]byte(e.file), userAgent)
+		rules := robots.Parse([]byte(e.file), robots.Token(userAgent))
 		for want, paths := range map[bool]string{true: e.allowed, false: e.barred} {
 			for path := range strings.FieldsSeq(paths) {
 				if rules.Allows(path) != want {
@@ -80,14 +80,14 @@ func TestCrawlDelay(t *testing.T) {
 		"User-agent: b\nCrawl-delay: 90\n" + anyone + "Disallow: /a":   0,
 		"User-agent: mapstage\nUser-agent: b\nAllow: /\nCrawl-delay:2": 2 * time.Second,
 	} {
-		if got := robots.Parse([]byte(file), userAgent).CrawlDelay; got != want {
+		if got := robots.Parse([]byte(file), robots.Token(userAgent)).CrawlDelay; got != want {
 			t.Errorf("%.80q: got %v, want %v", file, got, want)
 		}
 	}
 }
 
 func TestSitemapsBelongToNoGroup(t *testing.T) {
-	got := robots.Parse([]byte("sitemap:https://a.test/Thé.xml # main\nUser-agent: b\nSitemap:\n SITEMAP : /b.xml?c=1\r\n"), userAgent).Sitemaps
+	got := robots.Parse([]byte("sitemap:https://a.test/Thé.xml # main\nUser-agent: b\nSitemap:\n SITEMAP : /b.xml?c=1\r\n"), robots.Token(userAgent)).Sitemaps
 	if want := []string{"https://a.test/Thé.xml", "/b.xml?c=1"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -105,7 +105,7 @@ func manyRules(n int) []byte {
 const typicalPath = "/catalogue/kitchen/th%C3%A9-pot-with-a-lid-1234567?colour=red"
 
 func TestAllowsDoesNotAllocate(t *testing.T) {
-	rules := robots.Parse(manyRules(100), userAgent)
+	rules := robots.Parse(manyRules(100), robots.Token(userAgent))
 	if n := testing.AllocsPerRun(10, func() { rules.Allows(typicalPath) }); n > 0 {
 		t.Errorf("%v allocations", n)
 	}
@@ -114,7 +114,7 @@ func TestAllowsDoesNotAllocate(t *testing.T) {
 func BenchmarkAllows(b *testing.B) {
 	for _, n := range []int{5, 100, 10_000} {
 		b.Run(fmt.Sprint(n, " rules"), func(b *testing.B) {
-			rules := robots.Parse(manyRules(n), userAgent)
+			rules := robots.Parse(manyRules(n), robots.Token(userAgent))
 			for b.Loop() {
 				rules.Allows(typicalPath)
 			}
@@ -126,6 +126,6 @@ func BenchmarkParse(b *testing.B) {
 	file := manyRules(10_000)
 	b.SetBytes(int64(len(file)))
 	for b.Loop() {
-		robots.Parse(file, userAgent)
+		robots.Parse(file, robots.Token(userAgent))
 	}
 }
