@@ -3,14 +3,14 @@ package planner
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/mapstage/mapstage/discovery/weburl"
 	"github.com/mapstage/mapstage/planner/internal/document"
 )
 
@@ -27,16 +27,26 @@ func ReadMap(r io.Reader) (*Map, error) {
 	return saved, err
 }
 
-// ReadReport reads a report that was saved as JSON. A person may have edited its Selected.
+// ReadReport reads a report that was saved as JSON. A person may have edited
+// its Selected, so those are checked and normalised.
 func ReadReport(r io.Reader) (*Report, error) {
 	saved, report, err := Read(r)
-	if saved != nil {
-		return nil, errors.New("the file is a map, not a plan report: make one from it with mapstage plan")
+	switch {
+	case err != nil:
+		return nil, err
+	case saved != nil:
+		return nil, errors.New("the file is not a plan report: make one from a map with mapstage plan")
 	}
-	return report, err
+	for index, url := range report.Selected {
+		if report.Selected[index] = normalURL(url); report.Selected[index] == "" {
+			return nil, fmt.Errorf("selected[%d] is not an http or https URL without credentials", index)
+		}
+	}
+	return report, nil
 }
 
-// Read reads a file that may be a saved map or a report, and returns the one that it is.
+// Read reads a file that may be a saved map or a report, and returns the one
+// that it is. It leaves a report's Selected as they were saved.
 func Read(r io.Reader) (*Map, *Report, error) {
 	text, first, err := document.Open(r)
 	if err != nil {
@@ -88,14 +98,14 @@ func readList(text *bufio.Reader) (*Map, error) {
 }
 
 // bareRows takes rows that come with nothing else. Any text would pass as such
-// a list, an error message too, so one row at least must be a URL.
+// a list, an error message too, so if there are rows, one at least must be a URL.
 func bareRows(format Format, inputs []string) (*Map, error) {
-	if len(inputs) == 0 {
-		return nil, errors.New("the file holds no URL")
+	isURL := func(input string) bool {
+		_, err := weburl.Parse(Input(input).url())
+		return err == nil
 	}
-	saved := &Map{Format: format, inputs: inputs}
-	for range saved.URLs() {
-		return saved, nil
+	if len(inputs) == 0 || slices.ContainsFunc(inputs, isURL) {
+		return &Map{Format: format, inputs: inputs}, nil
 	}
 	return nil, fmt.Errorf("the file holds no http or https URL, so it is not a saved map: it starts with %.80s", inputs[0])
 }
@@ -107,13 +117,13 @@ func startsWithRecord(text *bufio.Reader) bool {
 	if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
 		line = line[:end]
 	}
-	return gjson.ValidBytes(line) && isRecord(string(line))
+	return json.Valid(line) && isRecord(string(line))
 }
 
 func isRecord(value string) bool {
 	hasURL := false
-	for name := range gjson.Parse(value).ForEach {
-		switch strings.ToLower(name.Str) {
+	for name := range document.Value(value).Members() {
+		switch strings.ToLower(name) {
 		case "url":
 			hasURL = true
 		case "urls", "links", "data", "response", "ok", "success":

@@ -61,23 +61,36 @@ func TestReadMapTakesEveryFormatHoweverItWasSaved(t *testing.T) {
 }
 
 func TestReadMapTakesAnEmptyMap(t *testing.T) {
-	for _, file := range []string{`{"urls": []}`, strings.Replace(completion, `"total":2`, `"total":0`, 1)} {
+	for _, file := range []string{"", " \n", "\ufeff", "[]", "url,status\r\n", `{"urls": []}`, strings.Replace(completion, `"total":2`, `"total":0`, 1)} {
 		if saved := readMap(t, file); saved.Len() != 0 {
 			t.Errorf("%s has %d rows", file, saved.Len())
 		}
 	}
 }
 
+func TestAListOfURLsWithCredentialsIsAMapOfMalformedRows(t *testing.T) {
+	if counts := plan(t, "https://user:pw@a.test/", `{"origin": "https://a.test"}`).Counts; counts[planner.Malformed] != 1 {
+		t.Errorf("got %v", counts)
+	}
+}
+
+func TestATableGivesItsCellsTheirTypes(t *testing.T) {
+	var got discovery.Row
+	readMap(t, "url,sources,clicks,status,noindex\nhttps://a.test/,start sitemap,0,200,TRUE").Input(0).Decode(&got)
+	want := discovery.Row{URL: "https://a.test/", Sources: discovery.Sources[:2], Clicks: new(0), Status: 200, Noindex: true}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestReadMapNamesTheCause(t *testing.T) {
 	for file, want := range map[string]string{
-		" \n":                                           "empty",
 		"url,status\nhttps://a.test/a,b,200":            "row 1 has more cells",
 		"url,status\n\"https://a.test/,200":             "not valid CSV",
 		"https://a.test/\t200":                          "several columns",
 		"2 URLs\n{\"urls\": [\n\"https://a.test/\"\n]}": "before the JSON",
 		"<html>502 Bad Gateway</html>":                  "HTML",
 		"Too many requests":                             `starts with "Too many requests"`,
-		"[]":                                            "no URL",
 		`{"ok": false, "urls": [], "error": {"code": "blocked", "message": "status 403"}}`: "blocked: status 403",
 		`{"response": {"success": false, "error": "out of credits"}}`:                      "out of credits",
 		`{"message": "Unauthorized"}`:                                                      "Unauthorized",

@@ -7,8 +7,6 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner/internal/document"
 	"github.com/mapstage/mapstage/planner/internal/jsonout"
@@ -140,9 +138,7 @@ func reportFrom(file *document.Object) (*Report, error) {
 		return nil, fmt.Errorf("the file is not a report as mapstage plan writes it: %w", err)
 	}
 	for index, input := range report.Selected {
-		if report.Selected[index] = normalURL(gjson.Parse(input).Str); report.Selected[index] == "" {
-			return nil, fmt.Errorf("selected[%d] is not an http or https URL without credentials", index)
-		}
+		report.Selected[index] = document.Value(input).Text()
 	}
 	for index, saved := range file.Lists["decisions"] {
 		report.Decisions[index] = decisionFrom(index, saved)
@@ -152,16 +148,18 @@ func reportFrom(file *document.Object) (*Report, error) {
 
 func decisionFrom(index int, saved string) Decision {
 	decision := Decision{Index: index}
-	for name, value := range gjson.Parse(saved).ForEach {
-		switch name.Str {
+	for name, value := range document.Value(saved).Members() {
+		switch name {
 		case "input":
-			decision.Input = Input(value.Raw)
+			decision.Input = Input(value)
 		case "url":
-			decision.URL = normalURL(value.Str)
+			decision.URL = value.Text()
 		case "disposition":
-			decision.Disposition = Disposition(value.Str)
+			decision.Disposition = Disposition(value.Text())
 		case "duplicateOf":
-			decision.DuplicateOf = new(int(value.Int()))
+			if first, ok := value.Int(); ok {
+				decision.DuplicateOf = &first
+			}
 		}
 	}
 	return decision

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner/internal/document"
 )
@@ -30,7 +28,7 @@ func mapFrom(file *document.Object) (*Map, error) {
 	saved := &Map{Format: FormatOther}
 	request := firstGiven(file.Members["request"], response.Members["request"])
 	saved.Request = rawJSON(request)
-	saved.Policy = rawJSON(firstGiven(file.Members["policy"], member(request, "policy")))
+	saved.Policy = rawJSON(firstGiven(file.Members["policy"], request.Member("policy")))
 	if err := saved.readTotals(response, data); err != nil {
 		return nil, err
 	}
@@ -40,7 +38,7 @@ func mapFrom(file *document.Object) (*Map, error) {
 	if err := saved.findRows(response, data); err != nil {
 		return nil, err
 	}
-	if err := saved.checkTotals(member(request, "limit")); err != nil {
+	if err := saved.checkTotals(request.Member("limit")); err != nil {
 		return nil, err
 	}
 	return saved, nil
@@ -62,16 +60,17 @@ func checkSuccess(object *document.Object) error {
 // errorText returns the cause that an error body gives, or "".
 func errorText(object *document.Object) string {
 	cause := firstGiven(object.Members["error"], object.Members["message"], object.Members["errors"], object.Members["detail"])
-	text := firstGiven(member(cause, "message"), cause).String()
-	if code := member(cause, "code"); given(code) && given(member(cause, "message")) {
-		text = code.String() + ": " + text
+	message := cause.Member("message")
+	text := firstGiven(message, cause).Display()
+	if code := cause.Member("code"); code.Given() && message.Given() {
+		text = code.Display() + ": " + text
 	}
 	return fmt.Sprintf("%.500s", text)
 }
 
 func checkVersion(object *document.Object) error {
-	if version := object.Members["version"]; version.Type == gjson.Number && version.Num > discovery.Version {
-		return fmt.Errorf("the file has format version %s, and this mapstage reads up to version %d: use a newer mapstage", version.Raw, discovery.Version)
+	if version, err := count("version", object.Members["version"]); err == nil && version != nil && *version > discovery.Version {
+		return fmt.Errorf("the file has format version %d, and this mapstage reads up to version %d: use a newer mapstage", *version, discovery.Version)
 	}
 	return nil
 }
@@ -84,18 +83,18 @@ func (m *Map) readTotals(response, data *document.Object) (err error) {
 	return err
 }
 
-func (m *Map) readSummary(response *document.Object, request gjson.Result) error {
-	coverage := discovery.Coverage(response.Members["coverage"].Str)
+func (m *Map) readSummary(response *document.Object, request document.Value) error {
+	coverage := discovery.Coverage(response.Members["coverage"].Text())
 	if coverage != discovery.Exhaustive && coverage != discovery.Partial {
-		m.Summary.Origin = response.Members["origin"].Str
-		m.Summary.Request.URL = member(request, "url").Str
+		m.Summary.Origin = response.Members["origin"].Text()
+		m.Summary.Request.URL = request.Member("url").Text()
 		return nil
 	}
 	m.Format = FormatJSON
 	response.Members["request"] = firstGiven(response.Members["request"], request)
 	for _, name := range []string{"startedat", "finishedat"} {
 		// No decision rests on these, so one that another program has respelled is just left out.
-		if _, err := time.Parse(time.RFC3339, response.Members[name].Str); err != nil {
+		if _, err := time.Parse(time.RFC3339, response.Members[name].Text()); err != nil {
 			delete(response.Members, name)
 		}
 	}
@@ -124,7 +123,7 @@ func (m *Map) findRows(response, data *document.Object) error {
 	return errors.New("the file has no list of rows under urls, links or data.links")
 }
 
-func (m *Map) checkTotals(savedLimit gjson.Result) error {
+func (m *Map) checkTotals(savedLimit document.Value) error {
 	limit, err := count("request.limit", savedLimit)
 	switch rows := m.Len(); {
 	case err != nil:

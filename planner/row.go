@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner/internal/document"
 )
 
 // Input is a row as it was saved: any JSON value.
@@ -22,11 +21,11 @@ func (in *Input) UnmarshalJSON(data []byte) error {
 }
 
 func (in Input) url() string {
-	saved := gjson.Parse(string(in))
+	saved := document.Value(in)
 	if saved.IsObject() {
-		return member(saved, "url").Str
+		saved = saved.Member("url")
 	}
-	return saved.Str
+	return saved.Text()
 }
 
 // Decode fills row with what the input says, and reuses the memory that row
@@ -35,37 +34,46 @@ func (in Input) url() string {
 // fails. An input that is neither a string nor an object leaves row.URL empty.
 func (in Input) Decode(row *discovery.Row) {
 	clicks := row.Clicks
-	*row = discovery.Row{URL: in.url(), Sources: row.Sources[:0]}
-	saved := gjson.Parse(string(in))
+	*row = discovery.Row{Sources: row.Sources[:0]}
+	saved := document.Value(in)
 	if !saved.IsObject() {
+		row.URL = saved.Text()
 		return
 	}
-	for name, value := range saved.ForEach {
-		switch name := strings.ToLower(name.Str); name {
+	hasURL := false
+	for name, value := range saved.Members() {
+		switch name := strings.ToLower(name); name {
+		case "url":
+			if !hasURL { // the first, as url gives
+				row.URL, hasURL = value.Text(), true
+			}
 		case "source", "sources":
-			for _, source := range value.ForEach {
-				row.Sources = append(row.Sources, discovery.Source(source.Str))
+			for source := range strings.FieldsSeq(value.Text()) { // a record has one, and a table parts them by spaces
+				row.Sources = append(row.Sources, discovery.Source(source))
+			}
+			for _, source := range value.Members() {
+				row.Sources = append(row.Sources, discovery.Source(source.Text()))
 			}
 		case "clicks":
-			if value.Type == gjson.Number {
+			if n, ok := value.Int(); ok {
 				if row.Clicks = clicks; clicks == nil {
 					row.Clicks = new(int)
 				}
-				*row.Clicks = int(value.Int())
+				*row.Clicks = n
 			}
 		case "depth":
-			row.Depth = int(value.Int())
+			row.Depth, _ = value.Int()
 		case "inlinks":
-			row.Inlinks = int(value.Int())
+			row.Inlinks, _ = value.Int()
 		case "status":
-			row.Status = int(value.Int())
+			row.Status, _ = value.Int()
 		case "disallowed":
-			row.Disallowed = value.Bool()
+			row.Disallowed = value.True()
 		case "noindex":
-			row.Noindex = value.Bool()
+			row.Noindex = value.True()
 		default:
-			if field := textField(row, name); field != nil && value.Type != gjson.False {
-				*field = value.String()
+			if field := textField(row, name); field != nil && value != "false" {
+				*field = value.Display()
 			}
 		}
 	}

@@ -4,57 +4,45 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strings"
+	"strconv"
 
-	"github.com/tidwall/gjson"
+	"github.com/mapstage/mapstage/planner/internal/document"
 )
 
-// given reports whether a value is there and is not null.
-func given(value gjson.Result) bool { return value.Type != gjson.Null }
-
-func firstGiven(values ...gjson.Result) gjson.Result {
+func firstGiven(values ...document.Value) document.Value {
 	for _, value := range values {
-		if given(value) {
+		if value.Given() {
 			return value
 		}
 	}
-	return gjson.Result{}
+	return ""
 }
 
-// member looks a name up in an object, ignoring case.
-func member(object gjson.Result, name string) gjson.Result {
-	for key, value := range object.ForEach {
-		if strings.EqualFold(key.Str, name) {
-			return value
-		}
-	}
-	return gjson.Result{}
-}
-
-func rawJSON(value gjson.Result) json.RawMessage {
-	if !given(value) {
+func rawJSON(value document.Value) json.RawMessage {
+	if !value.Given() {
 		return nil
 	}
-	return json.RawMessage(value.Raw)
+	return json.RawMessage(value)
 }
 
 // count returns nil for a value that is not given, as does boolean.
-func count(name string, value gjson.Result) (*int, error) {
-	if !given(value) {
+func count(name string, value document.Value) (*int, error) {
+	if !value.Given() {
 		return nil, nil
 	}
-	if value.Type != gjson.Number || value.Num < 0 || value.Num > 1<<53 || value.Num != math.Trunc(value.Num) {
-		return nil, fmt.Errorf("%s is %.40s, where a whole number of 0 or more belongs", name, value.Raw)
+	number, err := strconv.ParseFloat(string(value), 64)
+	if err != nil || number < 0 || number > 1<<53 || number != math.Trunc(number) {
+		return nil, fmt.Errorf("%s is %.40s, where a whole number of 0 or more belongs", name, value)
 	}
-	return new(int(value.Num)), nil
+	return new(int(number)), nil
 }
 
-func boolean(name string, value gjson.Result) (*bool, error) {
-	if !given(value) {
+func boolean(name string, value document.Value) (*bool, error) {
+	if !value.Given() {
 		return nil, nil
 	}
-	if !value.IsBool() {
-		return nil, fmt.Errorf("%s is %.40s, where true or false belongs", name, value.Raw)
+	if value != "true" && value != "false" {
+		return nil, fmt.Errorf("%s is %.40s, where true or false belongs", name, value)
 	}
-	return new(value.Bool()), nil
+	return new(value == "true"), nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/mapstage/mapstage/planner"
 	"github.com/mapstage/mapstage/planner/audit"
 )
 
@@ -18,7 +17,7 @@ func (*auditCmd) Help() string {
 }
 
 func (c *auditCmd) Run(con *console) error {
-	saved, err := readFile(con, c.File, planner.ReadMap)
+	saved, err := readMap(con, c.File)
 	if err != nil {
 		return err
 	}

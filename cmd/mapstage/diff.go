@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -32,6 +33,9 @@ type mapOrReport struct {
 
 func readMapOrReport(r io.Reader) (mapOrReport, error) {
 	saved, report, err := planner.Read(r)
+	if report != nil && len(report.Decisions) != report.InputCount {
+		err = fmt.Errorf("the report has %d decisions for %d rows: make it again with mapstage plan", len(report.Decisions), report.InputCount)
+	}
 	return mapOrReport{saved, report}, err
 }
 
@@ -68,6 +72,8 @@ func (c *diffCmd) compare(con *console) (*diff.Report, error) {
 	case err != nil:
 		return nil, err
 	case earlier.saved != nil && later.saved != nil:
+		noteIfEmpty(con, c.Old, earlier.saved)
+		noteIfEmpty(con, c.New, later.saved)
 		return diff.Maps(earlier.saved, later.saved), nil
 	case earlier.report != nil && later.report != nil:
 		return diff.Plans(earlier.report, later.report), nil

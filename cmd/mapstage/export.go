@@ -29,7 +29,7 @@ func (c *exportCmd) Run(con *console) error {
 	if c.Format != "sitemap" && (c.Out != "" || c.Origin != "") {
 		return usagef("--out and --origin go with --format sitemap only; %s is written to stdout", c.Format)
 	}
-	saved, err := readFile(con, c.File, planner.ReadMap)
+	saved, err := readMap(con, c.File)
 	if err != nil {
 		return err
 	}
@@ -72,6 +72,8 @@ func (c *exportCmd) sitemap(con *console, saved *planner.Map) error {
 		return err
 	}
 	switch {
+	case c.Out != "" && sitemap.Listed == 0:
+		err = fmt.Errorf("no URL of the map belongs in a sitemap, and a sitemap needs one, so %s is left as it is", c.Out)
 	case c.Out != "":
 		err = writeSitemap(c.Out, sitemap)
 	case len(sitemap.Files) > 1:
@@ -83,7 +85,9 @@ func (c *exportCmd) sitemap(con *console, saved *planner.Map) error {
 		return err
 	}
 	con.notef("The sitemap lists %s. Left out: %s.", counted(sitemap.Listed, "URL"), cmp.Or(tally(sitemap.LeftOut), "none"))
-	if saved.Format != planner.FormatJSON {
+	if sitemap.Listed == 0 {
+		con.notef("Do not publish it: the protocol asks for one URL at least.")
+	} else if saved.Format != planner.FormatJSON {
 		con.notef("Only a map saved with --format json shows every broken, redirecting or noindex URL, so some may be in it.")
 	}
 	return nil

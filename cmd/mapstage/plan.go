@@ -30,7 +30,7 @@ func (c *planCmd) Run(con *console) error {
 	if c.File == "-" && c.Policy == "-" {
 		return usagef("the map and the policy cannot both come from stdin")
 	}
-	saved, err := readFile(con, c.File, planner.ReadMap)
+	saved, err := readMap(con, c.File)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+
+	"github.com/mapstage/mapstage/planner"
 )
 
 // reportCommands are the commands that work on saved maps.
@@ -13,6 +15,28 @@ type reportCommands struct {
 	Export exportCmd `cmd:"" help:"Turn a saved map into CSV, a sitemap or a tree."`
 }
 
+func readMap(con *console, name string) (*planner.Map, error) {
+	saved, err := readFile(con, name, planner.ReadMap)
+	if err == nil {
+		noteIfEmpty(con, name, saved)
+	}
+	return saved, err
+}
+
+// noteIfEmpty warns of a list with no rows: as text, a failed map looks the same as an empty one.
+func noteIfEmpty(con *console, name string, saved *planner.Map) {
+	if saved.Format == planner.FormatText && saved.Len() == 0 {
+		con.notef("%s is empty: either the map had no URLs, or the command that saved it failed.", fileLabel(name))
+	}
+}
+
+func fileLabel(name string) string {
+	if name == "-" {
+		return "stdin"
+	}
+	return name
+}
+
 // readFile reads a file named on the command line, and names it in any error.
 func readFile[T any](con *console, name string, read func(io.Reader) (T, error)) (content T, err error) {
 	file, err := con.open(name)
@@ -21,10 +45,7 @@ func readFile[T any](con *console, name string, read func(io.Reader) (T, error))
 	}
 	defer file.Close()
 	if content, err = read(file); err != nil {
-		if name == "-" {
-			name = "stdin"
-		}
-		return content, fmt.Errorf("%s: %w", name, err)
+		return content, fmt.Errorf("%s: %w", fileLabel(name), err)
 	}
 	return content, nil
 }

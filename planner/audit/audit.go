@@ -122,16 +122,19 @@ func (r *Report) examine(row *discovery.Row) {
 		*list = append(*list, finding)
 	}
 	// In an exhaustive map, what was not requested is a download and no page.
-	isPage := row.Status != 0 || r.Coverage != discovery.Exhaustive
+	exhaustive := r.Coverage == discovery.Exhaustive
+	unlisted := !inSitemap && len(problems) == 0 && !r.hasGap(discovery.GapSitemapsOff)
 	addTo(&r.Orphans, inSitemap && row.Clicks == nil && r.Conclusive)
-	addTo(&r.NotInSitemap, !inSitemap && isPage && len(problems) == 0 && !r.hasGap(discovery.GapSitemapsOff))
+	addTo(&r.NotInSitemap, unlisted && exhaustive && row.Status != 0)
 	addTo(&r.Broken, health.IsBroken(row))
 	addTo(&r.Redirects, health.IsRedirect(row))
 	addTo(&r.BadSitemapEntries, inSitemap && len(problems) > 0)
 	if finding != nil {
 		r.troubled++
 	}
-	addTo(&r.OrphanCandidates, inSitemap && row.Clicks == nil && !r.Conclusive) // a doubt, which the verdict does not count
+	// These are doubts, which the verdict does not count: what went unread may link to the URL, or list it.
+	addTo(&r.OrphanCandidates, inSitemap && row.Clicks == nil && !r.Conclusive)
+	addTo(&r.NotInSitemap, unlisted && !exhaustive)
 
 	if inSitemap {
 		r.inSitemap++
@@ -171,6 +174,7 @@ func (r *Report) traceRedirects() {
 		hop, ok := redirects[finding.Parent]
 		for i := 0; ok && hop.Parent != "" && i < maxHops; i++ {
 			finding.Parent, finding.Text, finding.Via = hop.Parent, hop.Text, hop.URL
+			finding.Inlinks = max(finding.Inlinks, hop.Inlinks)
 			hop, ok = redirects[hop.Parent]
 		}
 	}

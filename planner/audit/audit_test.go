@@ -116,6 +116,21 @@ func TestNothingIsMissingFromSitemapsThatWereNotRead(t *testing.T) {
 	}
 }
 
+func TestAPartialMapProvesNothingMissingFromASitemap(t *testing.T) {
+	report := newReport(t, `"coverage": "partial", "gaps": [{"reason": "limit", "count": 9}]`, `{"url": "~/", "clicks": 0, "status": 200}`)
+	if text := written(t, report.WriteText); len(report.NotInSitemap) != 1 || !bytes.Contains(text, []byte("No fault was proven")) {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestLinksThroughARedirectCountForABrokenURL(t *testing.T) {
+	report := newReport(t, `"coverage": "exhaustive"`, `
+		{"url": "~/a", "status": 302, "redirect": "~/b", "parent": "~/", "inlinks": 3}, {"url": "~/b", "status": 404, "parent": "~/a"}`)
+	if got := report.Broken[0]; got.Inlinks != 3 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTextHasNoControlCharacters(t *testing.T) {
 	text := written(t, newReport(t, `"coverage": "partial", "gaps": [{"reason": "\u001b[1m", "message": "\u009b"}]`, rows).WriteText)
 	if bytes.ContainsAny(text, "\x1b\u009b") || !bytes.Contains(text, []byte(`Title: \x1b[2Jclear`)) {

@@ -54,6 +54,17 @@ func (r *Report) sections() []section {
 		orphans.Key, orphans.Title, orphans.Severity, orphans.Findings = "orphanCandidates", "Orphan candidates", "notice", r.OrphanCandidates
 		orphans.Advice = "A sitemap lists them, and no route of links was found. A page that this map did not read may link to them."
 	}
+	unlisted := section{
+		Key: "notInSitemap", Title: "Not in a sitemap", Severity: "warning", Findings: r.NotInSitemap,
+		Advice:  "Links lead to these working pages, but no sitemap lists them. Add those that search engines should find.",
+		Columns: []column{urlColumn, titleColumn, parentColumn},
+	}
+	if r.Coverage != discovery.Exhaustive {
+		unlisted.Severity = "notice"
+		unlisted.Advice = "No sitemap entry was found for them. This map may not have read every sitemap to its end, or checked that each is a working page."
+	} else if r.inSitemap == 0 && r.Conclusive {
+		unlisted.Advice = "No sitemap lists any page of this site. Publish one with the pages that search engines should find."
+	}
 	sections := []section{{
 		Key: "broken", Title: "Broken URLs", Severity: "error", Findings: r.Broken,
 		Advice:  "They gave an error or no answer. Fix the links that lead to them, or add a redirect.",
@@ -62,11 +73,7 @@ func (r *Report) sections() []section {
 		Key: "badSitemapEntries", Title: "Bad sitemap entries", Severity: "error", Findings: r.BadSitemapEntries,
 		Advice:  "A sitemap should list only working, indexable pages, each under its own address. Correct or remove these.",
 		Columns: []column{urlColumn, problemColumn, sitemapColumn},
-	}, orphans, {
-		Key: "notInSitemap", Title: "Not in a sitemap", Severity: "warning", Findings: r.NotInSitemap,
-		Advice:  r.sitemapAdvice(),
-		Columns: []column{urlColumn, titleColumn, parentColumn},
-	}, {
+	}, orphans, unlisted, {
 		Key: "redirects", Title: "Redirects", Severity: "notice", Findings: r.Redirects,
 		Advice:  "Each costs a visitor a round trip. Point the links at the final address.",
 		Columns: []column{urlColumn, statusColumn, targetColumn, parentColumn},
@@ -75,16 +82,6 @@ func (r *Report) sections() []section {
 		sections[i].Unchecked = r.hasGap(discovery.GapSitemapsOff) && section.Key != "broken" && section.Key != "redirects"
 	}
 	return sections
-}
-
-func (r *Report) sitemapAdvice() string {
-	switch {
-	case r.Coverage != discovery.Exhaustive:
-		return "Links lead to them, but no sitemap that was read lists them. Add those that search engines should find."
-	case r.inSitemap == 0 && r.Conclusive:
-		return "No sitemap lists any page of this site. Publish one with the pages that search engines should find."
-	}
-	return "Links lead to these working pages, but no sitemap lists them. Add those that search engines should find."
 }
 
 func status(f *Finding) string {

@@ -54,6 +54,13 @@ func TestMaps(t *testing.T) {
 		{"from a partial map", result(partial, "/", "/b"), result(exhaustive, "/", "/a"), "added /a removed /b", ""},
 		{"to a partial map", three, result(partial, "/", "/a"), "unconfirmed /b", "partial"},
 		{"maintenance page", three, result(exhaustive, "/"), "unconfirmed /a unconfirmed /b", "start page"},
+		{"rows without depths", three, `{` + exhaustive + `, "urls": ["https://a.test/", {"url": "https://a.test/a"}]}`, "removed /b", ""},
+		{"a start page without a depth", three, `{` + exhaustive + `, "urls": ["https://a.test/"]}`, "unconfirmed /a unconfirmed /b", "start page"},
+		{"to an empty list", result(exhaustive, "/a"), "", "unconfirmed /a", "does not say"},
+		{
+			"the first of a URL's rows counts", result(partial+`, "unconfirmed": ["https://a.test/b"]`, `/b "status": 200`, `/a "status": 200`, `/a "status": 404`),
+			result(partial, `/a "status": 200`, `/b "status": 404`, `/b "status": 200`), "changed /b", "",
+		},
 		{"other filters", three, result(exhaustive+`, "request": {"exclude": ["/b"]}`, "/", "/a"), "unconfirmed /b", "filters"},
 		{"other ignored parameters", three, result(exhaustive+`, "request": {"ignoreParams": ["*"]}`, "/", "/a"), "unconfirmed /b", "filters"},
 		{

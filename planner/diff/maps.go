@@ -4,12 +4,9 @@
 package diff
 
 import (
-	"slices"
-
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/discovery/weburl"
 	"github.com/mapstage/mapstage/planner"
-	"github.com/mapstage/mapstage/planner/internal/urlindex"
 )
 
 // Report holds the differences. Its lists are sorted and unique.
@@ -28,62 +25,62 @@ type Report struct {
 	Differences []Difference `json:"differences,omitzero"`
 }
 
+// The names of a report's lists.
+const (
+	added       = "added"
+	removed     = "removed"
+	unconfirmed = "unconfirmed"
+	changed     = "changed"
+)
+
 // Maps compares two saved maps, of any format.
 func Maps(earlier, later *planner.Map) *Report {
-	return compare(earlier, later, index(earlier), index(later), func(_, _ int) bool { return false })
+	return newReport(matchRows(earlier.URLs(), later.URLs(), max(earlier.Len(), later.Len()), earlier.Summary.Unconfirmed), earlier, later)
 }
 
-func index(saved *planner.Map) *urlindex.Index {
-	urls := urlindex.New(saved.Len())
-	for row, url := range saved.URLs() {
-		urls.Add(url, row)
+// newReport settles the change of each match, and lists the URLs by that.
+func newReport(matches []match, earlier, later *planner.Map) *Report {
+	half := len(matches) / 2
+	inParallel(func() { markChanged(matches[:half], earlier, later) }, func() { markChanged(matches[half:], earlier, later) })
+	doubt := markRemoved(matches, earlier, later)
+	report := &Report{
+		Version: discovery.Version, Added: urlsWith(added, matches), Removed: urlsWith(removed, matches),
+		Unconfirmed: urlsWith(unconfirmed, matches), Changed: urlsWith(changed, matches),
+	}
+	if len(report.Unconfirmed) > 0 {
+		report.Notes = []string{doubt}
+	}
+	return report
+}
+
+func urlsWith(change string, matches []match) []string {
+	size := 0
+	for _, m := range matches {
+		if m.change == change {
+			size++
+		}
+	}
+	urls := make([]string, 0, size)
+	for _, m := range matches {
+		if m.change == change {
+			urls = append(urls, m.url)
+		}
 	}
 	return urls
 }
 
-// compare takes each map's index, and a test of two row numbers for what else counts as a change.
-func compare(earlier, later *planner.Map, before, after *urlindex.Index, alsoChanged func(old, now int) bool) *Report {
-	report := &Report{Version: discovery.Version, Removed: []string{}, Unconfirmed: []string{}}
-	// Room that stays unused is never touched, and costs less memory than growing would.
-	report.Added, report.Changed = make([]string, 0, later.Len()), make([]string, 0, later.Len())
-	carried := slices.Sorted(slices.Values(earlier.Summary.Unconfirmed))
-	kept := make([]bool, earlier.Len())
-	var oldRow, row discovery.Row
-	for url, now := range after.All() {
-		old, wasListed := before.Find(url)
-		if !wasListed {
-			if _, wasKnown := slices.BinarySearch(carried, url); !wasKnown {
-				report.Added = append(report.Added, url)
-			}
+func markChanged(matches []match, earlier, later *planner.Map) {
+	var old, row discovery.Row
+	for i, m := range matches {
+		if m.change != "" || m.old == absent || earlier.Input(m.old) == later.Input(m.now) {
 			continue
 		}
-		kept[old] = true
-		changed := alsoChanged(old, now)
-		if !changed && earlier.Input(old) != later.Input(now) {
-			earlier.Input(old).Decode(&oldRow)
-			later.Input(now).Decode(&row)
-			changed = pageChanged(&oldRow, &row, earlier.Format, later.Format)
-		}
-		if changed {
-			report.Changed = append(report.Changed, url)
+		earlier.Input(m.old).Decode(&old)
+		later.Input(m.now).Decode(&row)
+		if pageChanged(&old, &row, earlier.Format, later.Format) {
+			matches[i].change = changed
 		}
 	}
-
-	missing := slices.DeleteFunc(carried, func(url string) bool {
-		_, listed := after.Find(url)
-		return listed
-	})
-	missing = slices.Grow(missing, earlier.Len())
-	for url, old := range before.All() {
-		if !kept[old] {
-			missing = append(missing, url)
-		}
-	}
-	slices.Sort(missing)
-	report.addMissing(slices.Compact(missing), earlier, later)
-	slices.Sort(report.Added)
-	slices.Sort(report.Changed)
-	return report
 }
 
 // pageChanged first clears the fields that only one of the two formats could hold.
@@ -101,26 +98,21 @@ func isOurs(format planner.Format) bool {
 	return format == planner.FormatJSON || format == planner.FormatJSONL
 }
 
-func (r *Report) addMissing(urls []string, earlier, later *planner.Map) {
-	if len(urls) == 0 {
-		return
-	}
+// markRemoved marks the unconfirmed URLs that the later map proves gone, and says why any other is not.
+func markRemoved(matches []match, earlier, later *planner.Map) (doubt string) {
 	if doubt := doubtOfAbsence(earlier, later); doubt != "" {
-		r.Unconfirmed, r.Notes = urls, []string{doubt}
-		return
-	}
-	if isOurs(earlier.Format) {
-		r.Removed = urls
-		return
+		return doubt
 	}
 	laterOrigin := later.Origin()
-	for _, url := range urls {
-		if origin, _ := weburl.Split(url); origin == laterOrigin {
-			r.Removed = append(r.Removed, url)
-		} else {
-			r.Unconfirmed, r.Notes = append(r.Unconfirmed, url), []string{"the later map does not cover URLs of other origins"}
+	for i, m := range matches {
+		if m.change != unconfirmed {
+			continue
+		}
+		if origin, _ := weburl.Split(m.url); isOurs(earlier.Format) || origin == laterOrigin {
+			matches[i].change = removed
 		}
 	}
+	return "the later map does not cover URLs of other origins"
 }
 
 // doubtOfAbsence says why a URL that the later map lacks may still exist, or returns "".
@@ -149,6 +141,10 @@ func depthPastStart(saved *planner.Map) int {
 	for _, row := range saved.Rows() {
 		if row.Depth > 0 {
 			return row.Depth
+		}
+		// A row that has been cut down to its URL says nothing of its depth.
+		if _, path := weburl.Split(row.URL); len(row.Sources) == 0 && path != "/" && row.URL != saved.Summary.Request.URL {
+			return 1
 		}
 	}
 	return 0

@@ -1,12 +1,12 @@
 package diff
 
 import (
+	"iter"
 	"slices"
 	"sync"
 
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner"
-	"github.com/mapstage/mapstage/planner/internal/urlindex"
 )
 
 // Difference explains one URL of a diff of two plan reports.
@@ -36,29 +36,45 @@ const (
 // disposition differs is changed too, and each difference gets its cause.
 func Plans(earlier, later *planner.Report) *Report {
 	earlierMap, laterMap := earlier.SavedMap(), later.SavedMap()
-	before, after := index(earlierMap), index(laterMap)
-	report := compare(earlierMap, laterMap, before, after, func(old, now int) bool {
-		return earlier.Decisions[old].Disposition != later.Decisions[now].Disposition
-	})
+	matches := matchRows(urlsOf(earlier), urlsOf(later), max(earlierMap.Len(), laterMap.Len()), earlier.Map.Unconfirmed)
+	for i, m := range matches {
+		if m.old != absent && m.now != absent && earlier.Decisions[m.old].Disposition != later.Decisions[m.now].Disposition {
+			matches[i].change = changed
+		}
+	}
+	report := newReport(matches, earlierMap, laterMap)
 	plans := pair{earlier, later, sync.OnceValues(func() (*planner.Report, error) {
 		return planner.Plan(earlierMap, later.Policy)
 	})}
 	report.Differences = make([]Difference, 0, len(report.Added)+len(report.Removed)+len(report.Unconfirmed)+len(report.Changed))
 	for _, list := range report.lists() {
-		for _, url := range list.urls {
-			old, now := decisionOn(url, earlier, before), decisionOn(url, later, after)
-			report.Differences = append(report.Differences, Difference{url, list.name, plans.cause(old, now), old.Disposition, now.Disposition})
+		for _, m := range matches {
+			if m.change == list.name {
+				old, now := decisionOn(m.old, earlier), decisionOn(m.now, later)
+				report.Differences = append(report.Differences, Difference{m.url, m.change, plans.cause(old, now), old.Disposition, now.Disposition})
+			}
 		}
 	}
 	return report
 }
 
-// decisionOn returns the zero Decision if the report has no such row.
-func decisionOn(url string, report *planner.Report, urls *urlindex.Index) planner.Decision {
-	if row, ok := urls.Find(url); ok {
-		return report.Decisions[row]
+// urlsOf gives the index and the URL of each row that is not malformed.
+func urlsOf(report *planner.Report) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for index, decision := range report.Decisions {
+			if decision.URL != "" && !yield(index, decision.URL) {
+				return
+			}
+		}
 	}
-	return planner.Decision{}
+}
+
+// decisionOn returns the zero Decision for a row that is absent.
+func decisionOn(row int, report *planner.Report) planner.Decision {
+	if row == absent {
+		return planner.Decision{}
+	}
+	return report.Decisions[row]
 }
 
 type pair struct {

@@ -3,7 +3,6 @@ package diff
 import (
 	"bufio"
 	"cmp"
-	"fmt"
 	"io"
 
 	"github.com/mapstage/mapstage/planner/internal/jsonout"
@@ -16,7 +15,7 @@ type list struct {
 }
 
 func (r *Report) lists() []list {
-	return []list{{"added", r.Added}, {"removed", r.Removed}, {"unconfirmed", r.Unconfirmed}, {"changed", r.Changed}}
+	return []list{{added, r.Added}, {removed, r.Removed}, {unconfirmed, r.Unconfirmed}, {changed, r.Changed}}
 }
 
 // WriteJSON writes the report with a URL or a difference on each line.
@@ -33,15 +32,25 @@ func (r *Report) WriteJSON(w io.Writer) error {
 
 // WriteText writes a line for each difference, and nothing if there is none.
 func (r *Report) WriteText(w io.Writer) error {
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 256<<10)
+	writeLine := func(change string, rest ...string) {
+		const column = "unconfirmed "
+		line := append(out.AvailableBuffer(), change...)
+		for len(line) < len(column) {
+			line = append(line, ' ')
+		}
+		for _, part := range rest {
+			line = append(line, printable.Text(part)...)
+		}
+		_, _ = out.Write(append(line, '\n')) // out keeps an error until it is flushed
+	}
 	for _, d := range r.Differences {
-		fmt.Fprintln(out, printable.Text(fmt.Sprintf("%-11s %s  %s: %s -> %s",
-			d.Change, d.URL, d.Cause, cmp.Or(d.Before, "not listed"), cmp.Or(d.After, "not listed"))))
+		writeLine(d.Change, d.URL, "  ", string(d.Cause), ": ", cmp.Or(string(d.Before), "not listed"), " -> ", cmp.Or(string(d.After), "not listed"))
 	}
 	if r.Differences == nil {
 		for _, list := range r.lists() {
 			for _, url := range list.urls {
-				fmt.Fprintf(out, "%-11s %s\n", list.name, printable.Text(url))
+				writeLine(list.name, url)
 			}
 		}
 	}

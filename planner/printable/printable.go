@@ -11,7 +11,7 @@ import (
 // Text returns s as one harmless line. Control characters, line breaks, marks
 // that reverse the writing direction and invalid bytes become Go escapes.
 func Text(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
+	if isPlainASCII(s) || utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
 		return s
 	}
 	var out strings.Builder
@@ -25,6 +25,16 @@ func Text(s string) string {
 		s = s[size:]
 	}
 	return out.String()
+}
+
+// isPlainASCII is a quick answer for the millions of URLs of a report.
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func acts(r rune) bool {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 )
 
 // Object is a JSON object. All its names are in lower case.
@@ -19,14 +18,14 @@ type Object struct {
 	// Children holds the members in which rows may be nested.
 	Children map[string]*Object
 	// Members holds the rest.
-	Members map[string]gjson.Result
+	Members map[string]Value
 }
 
 // Unmarshal decodes the object's Members into the struct that target points to.
 func (o *Object) Unmarshal(target any) error {
 	members := map[string]json.RawMessage{}
 	for name, value := range o.Members {
-		members[name] = json.RawMessage(cmp.Or(value.Raw, "null"))
+		members[name] = json.RawMessage(cmp.Or(value, "null"))
 	}
 	data, err := json.Marshal(members)
 	if err != nil {
@@ -65,7 +64,7 @@ func (d Decoder) Values() ([]string, error) {
 }
 
 func (d Decoder) object() (*Object, error) {
-	object := &Object{Lists: map[string][]string{}, Children: map[string]*Object{}, Members: map[string]gjson.Result{}}
+	object := &Object{Lists: map[string][]string{}, Children: map[string]*Object{}, Members: map[string]Value{}}
 	seen := map[string]bool{}
 	_, err := d.json.ReadToken()
 	for err == nil {
@@ -86,7 +85,7 @@ func (d Decoder) object() (*Object, error) {
 		default:
 			var value jsontext.Value
 			value, err = d.json.ReadValue()
-			object.Members[name] = gjson.ParseBytes(value)
+			object.Members[name] = Value(value)
 		}
 	}
 	return object, err

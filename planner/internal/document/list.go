@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mapstage/mapstage/planner/internal/jsonout"
+	"github.com/segmentio/encoding/json"
 )
 
 // List reads a plain list, and gives each line as a JSON string. Blank lines
@@ -38,7 +38,7 @@ func List(text *bufio.Reader) (rows []string, err error) {
 				// The next cell would pass for a part of the URL.
 				return nil, errors.New("the file has several columns and no header: head the right one \"url\"")
 			default:
-				quoted = jsonout.AppendString(quoted[:0], line)
+				quoted = json.AppendEscape(quoted[:0], line, 0)
 				if rows, err = addRow(rows, string(quoted)); err != nil {
 					return nil, err
 				}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mapstage/mapstage/planner/internal/jsonout"
+	"github.com/segmentio/encoding/json"
 )
 
 var urlHeading = regexp.MustCompile(`(?i)^[" ]*(urls?|links?|address|loc)[" ]*$`)
@@ -60,8 +60,8 @@ func table(text io.Reader, separator rune) ([]string, error) {
 		object = object[:0]
 		for i, cell := range cells {
 			if cell = strings.TrimSpace(cell); cell != "" {
-				object = jsonout.AppendString(append(object, ','), strings.TrimSpace(names[i]))
-				object = jsonout.AppendString(append(object, ':'), cell)
+				object = json.AppendEscape(append(object, ','), strings.TrimSpace(names[i]), 0)
+				object = json.AppendEscape(append(object, ':'), cell, 0)
 			}
 		}
 		if len(object) == 0 {

@@ -35,7 +35,7 @@ func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
-// Open returns the text of r, and its first byte that is not white space.
+// Open returns the text of r, and its first byte that is not white space, or 0 if there is none.
 func Open(r io.Reader) (text *bufio.Reader, first byte, err error) {
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > MaxSize {
@@ -47,7 +47,7 @@ func Open(r io.Reader) (text *bufio.Reader, first byte, err error) {
 		start, err := text.Peek(n)
 		switch {
 		case errors.Is(err, io.EOF):
-			return nil, 0, errors.New("the file is empty: check that the command that saved it succeeded, and save an empty map with --format json")
+			return text, 0, nil
 		case errors.Is(err, bufio.ErrBufferFull):
 			return nil, 0, errors.New("the file starts with nothing but white space")
 		case err != nil:

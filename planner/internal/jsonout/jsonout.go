@@ -4,13 +4,13 @@ package jsonout
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"io"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	fastjson "github.com/segmentio/encoding/json"
-	"github.com/tidwall/gjson"
+
+	"github.com/mapstage/mapstage/planner/internal/document"
 )
 
 // Object is an object that is being written. Close reports any error.
@@ -22,13 +22,13 @@ type Object struct {
 // NewObject starts an object with the fields of head, which has one at least.
 // Each takes one line: indenting a deeply nested one would swell it without bound.
 func NewObject(w io.Writer, head any) *Object {
-	var text strings.Builder
+	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	object := &Object{out: bufio.NewWriterSize(w, 256<<10), err: encoder.Encode(head)}
 	separator := "{"
-	for name, value := range gjson.Parse(text.String()).ForEach {
-		object.write([]byte(separator + "\n  " + name.Raw + ": " + value.Raw))
+	for name, value := range document.Value(text.String()).Members() {
+		object.write([]byte(separator + "\n  \"" + name + "\": " + string(value)))
 		separator = ","
 	}
 	return object
@@ -67,8 +67,7 @@ func (o *Object) write(data []byte) {
 
 // AppendString appends text as a JSON string.
 func AppendString(out []byte, text string) []byte {
-	out, _ = jsontext.AppendQuote(out, text) // its only complaint is invalid UTF-8, which it replaces
-	return out
+	return fastjson.AppendEscape(out, text, 0)
 }
 
 // AppendValue appends a value that is made of strings and whole numbers. The

@@ -2,8 +2,6 @@
 package urlindex
 
 import (
-	"iter"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -29,7 +27,7 @@ func (x *Index) Add(url string, row int) (first int, seen bool) {
 		x.ascending = append(x.ascending, entry{url, row})
 		return row, false
 	}
-	if first, seen := x.Find(url); seen {
+	if first, seen := x.find(url); seen {
 		return first, true
 	}
 	if x.others == nil {
@@ -39,23 +37,10 @@ func (x *Index) Add(url string, row int) (first int, seen bool) {
 	return row, false
 }
 
-// Find returns the first row of a URL.
-func (x *Index) Find(url string) (row int, found bool) {
+func (x *Index) find(url string) (row int, found bool) {
 	if at, found := slices.BinarySearchFunc(x.ascending, url, func(e entry, url string) int { return strings.Compare(e.url, url) }); found {
 		return x.ascending[at].row, true
 	}
 	row, found = x.others[url]
 	return row, found
-}
-
-// All gives each URL once with its first row, in no stated order.
-func (x *Index) All() iter.Seq2[string, int] {
-	return func(yield func(string, int) bool) {
-		for _, e := range x.ascending {
-			if !yield(e.url, e.row) {
-				return
-			}
-		}
-		maps.All(x.others)(yield)
-	}
 }
