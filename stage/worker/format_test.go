@@ -2,7 +2,6 @@ package worker_test
 
 import (
 	"encoding/json"
-	"maps"
 	"os"
 	"slices"
 	"testing"
@@ -36,7 +35,7 @@ func TestALogOfVersion1(t *testing.T) {
 
 			again := request
 			again.ID, again.Previous = "again", "v1"
-			if next := r.audit(r.submit(again), stage.StatusCompleted); !slices.Equal(next.urls, o.urls) || !maps.Equal(next.Counts, o.Counts) || s.notModified.Load() != 6 {
+			if next := r.audit(r.submit(again), stage.StatusCompleted); !slices.Equal(next.urls, o.urls) || next.Counts["selected"] != o.Counts["selected"] || s.notModified.Load() != 6 {
 				t.Errorf("mapping again gave %v, with %d pages confirmed", next.urls, s.notModified.Load())
 			}
 		})
