@@ -31,6 +31,11 @@ const (
 	Selected      Disposition = "selected"
 )
 
+var dispositions = []Disposition{
+	Malformed, OtherOrigin, OutsidePrefix, Excluded, Duplicate, Disallowed, Broken, Redirect,
+	ReviewQuery, ReviewEncoded, Unchanged, Deferred, Selected,
+}
+
 // Select calls selected for each row that Plan would select, in order, and
 // returns the number of rows by disposition. An error from selected ends it.
 func Select(policy Policy, summary discovery.Summary, rows iter.Seq[*discovery.Row], selected func(*discovery.Row) error) (map[Disposition]int, error) {
@@ -67,7 +72,11 @@ func newJudge(policy Policy, summary *discovery.Summary, rows int) (*judge, erro
 			return nil, invalidPolicy("it has no origin, and the map names none: give one with --origin, such as https://example.com")
 		}
 	}
-	return &judge{policy: policy, firstRow: urlindex.New(rows), counts: map[Disposition]int{}}, nil
+	counts := map[Disposition]int{}
+	for _, disposition := range dispositions {
+		counts[disposition] = 0
+	}
+	return &judge{policy: policy, firstRow: urlindex.New(rows), counts: counts}, nil
 }
 
 func (j *judge) decide(row *discovery.Row) Decision {

@@ -25,7 +25,7 @@ type Report struct {
 	// ReportedTotal and Truncated are what the map said, or nil if it did not.
 	ReportedTotal *int  `json:"reportedTotal"`
 	Truncated     *bool `json:"truncated"`
-	// Counts holds the dispositions that occur.
+	// Counts holds the number of rows for every disposition, 0 included.
 	Counts map[Disposition]int `json:"counts"`
 	// Request is the map's request as saved, or nil.
 	Request json.RawMessage `json:"request"`
