@@ -124,8 +124,12 @@ func (r *run) rescue() {
 }
 
 // A wordCache remembers recent words, so that a menu's texts and a sitemap's
-// dates are mostly stored once. It holds each one's id plus one.
-type wordCache [1 << 12]wordID
+// dates are mostly stored once. It knows them by a seeded 64-bit hash alone:
+// looking at the stored word would cost more than all else about a link.
+type wordCache [1 << 12]struct {
+	hash uint64
+	word wordID
+}
 
 var hashSeed = maphash.MakeSeed()
 
@@ -133,9 +137,10 @@ func (r *run) wordFor(text []byte) wordID {
 	if len(text) == 0 {
 		return none
 	}
-	slot := &r.wordCache[maphash.Bytes(hashSeed, text)%uint64(len(r.wordCache))]
-	if r.word(*slot-1) != string(text) {
-		*slot = r.worded(text) + 1
+	hash := maphash.Bytes(hashSeed, text)
+	slot := &r.wordCache[hash%uint64(len(r.wordCache))]
+	if slot.hash != hash {
+		slot.hash, slot.word = hash, r.worded(text)
 	}
-	return *slot - 1
+	return slot.word
 }

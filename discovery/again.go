@@ -3,8 +3,6 @@ package discovery
 import (
 	"net/http"
 	"slices"
-
-	"github.com/mapstage/mapstage/discovery/weburl"
 )
 
 // This file holds mapping again: what an earlier map lends to a run, and how the two differ.
@@ -53,12 +51,11 @@ func (r *run) recall(p *page, earlier *visit) {
 	previous := r.previous
 	p.visit = *earlier
 	p.borrowWorkspace()
-	p.appendText = func(dst []byte, place int) []byte { return append(dst, previous.word(earlier.links[place].text)...) }
-	for place, l := range earlier.links {
-		p.urls.Grow(weburl.MaxLength + 1)
-		start := len(p.urls.Bytes)
-		p.urls.Bytes = append(p.urls.Bytes, previous.url(l.to)...)
-		p.outlinks = append(p.outlinks, outlink{int32(start), int32(len(p.urls.Bytes)), int32(place)})
+	for _, l := range earlier.links {
+		p.text = append(p.text[:0], previous.url(l.to)...)
+		out := outlink{url: p.add(p.text)}
+		r.offerText(p, &out, append(p.text[:0], previous.word(l.text)...))
+		p.outlinks = append(p.outlinks, out)
 	}
 }
 

@@ -175,6 +175,7 @@ func TestPages(t *testing.T) {
 			rows: map[string]string{"/a": `"sources":["link"],"depth":1,"clicks":1,"inlinks":1,"parent":"` + home + `/","text":"The A",` +
 				`"status":200,"title":"Big A","canonical":"` + home + `/","noindex":true`},
 		},
+		"space before a fragment": {routes: routes{"/": page("/a ", "/a #x")}, urls: "/ /a /a%20"},
 		"noindex in a header": {
 			routes: routes{"/": page("/a"), "/a": status(200, "X-Robots-Tag", "nofollow, NoIndex")},
 			urls:   "/ /a", rows: map[string]string{"/a": `"noindex":true`},

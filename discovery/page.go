@@ -24,10 +24,8 @@ type page struct {
 	unfetched bool
 
 	body       bulk.Buffer
-	urls       bulk.Buffer // the links' URLs, end to end
+	found      bulk.Buffer // the links' URLs and texts, end to end
 	*workspace             // nil for a page with no links to read
-	// appendText appends the text of a link, by its place among the page's links.
-	appendText func(dst []byte, place int) []byte
 }
 
 // A workspace is the lists that reading a page's links takes. A page holds one
@@ -35,10 +33,23 @@ type page struct {
 type workspace struct {
 	skimmer  links.Skimmer
 	outlinks []outlink
+	hrefs    [][]byte // of each outlink
+	seen     []int32
+	text     []byte
 	links    []link
 }
 
-type outlink struct{ start, end, place int32 }
+type outlink struct {
+	url, text span // the URL is empty if the link leads to no web page
+	matches   bool // the search is in its text
+}
+
+// A span is a part of page.found.
+type span struct{ start, end int32 }
+
+func (s span) empty() bool { return s.start == s.end }
+
+func (p *page) bytes(s span) []byte { return p.found.Bytes[s.start:s.end] }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
@@ -52,8 +63,8 @@ func (p *page) release() {
 		workspaces.Put(p.workspace)
 	}
 	p.body.Release()
-	p.urls.Release()
-	p.workspace, p.appendText = nil, nil
+	p.found.Release()
+	p.workspace = nil
 }
 
 // fetchPage requests a page of an origin and reads its links. It returns nil

@@ -2,6 +2,8 @@ package discovery
 
 import (
 	"bytes"
+	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"github.com/mapstage/mapstage/discovery/links"
@@ -38,34 +40,70 @@ func (r *run) skim(p *page, url, contentType string) {
 		return
 	}
 
-	p.appendText = func(dst []byte, place int) []byte { return document.AppendText(dst, document.Links[place]) }
-	r.resolveLinks(p, base, document.Links)
+	r.resolveLinks(p, base, document)
 }
 
-func (r *run) resolveLinks(p *page, base *weburl.Base, found []links.Link) {
-	p.outlinks = slices.Grow(p.outlinks, len(found))
-	var last outlink
-	var lastHref []byte
-	for place, l := range found {
-		// Runs of links to parts of one page are common, and are resolved once.
-		href := l.Href
-		if fragment := bytes.IndexByte(href, '#'); fragment >= 0 {
-			href = href[:fragment+1]
+// resolveLinks does all that a link needs before the run's lock is taken. Most
+// of a page's links lead where an earlier one did, and cost only a look-up.
+func (r *run) resolveLinks(p *page, base *weburl.Base, document *links.Page) {
+	// A table of open addressing, from an href to the first outlink with it, plus one.
+	size := 2 << bits.Len(uint(len(document.Links)))
+	p.seen = append(p.seen[:0], make([]int32, size)...)
+	p.hrefs = p.hrefs[:0]
+	for _, l := range document.Links {
+		href := withoutFragment(l.Href)
+		slot := int(maphash.Bytes(hashSeed, href)) & (size - 1)
+		for p.seen[slot] != 0 && !bytes.Equal(p.hrefs[p.seen[slot]-1], href) {
+			slot = (slot + 1) & (size - 1)
 		}
-		if place == 0 || !bytes.Equal(href, lastHref) {
-			p.urls.Grow(weburl.MaxLength)
-			start := len(p.urls.Bytes)
-			if urls, ok := base.Append(p.urls.Bytes, href); ok {
-				p.urls.Bytes = urls[:start+min(len(r.params.Drop(urls[start:])), weburl.MaxLength+1)]
-			}
-			last, lastHref = outlink{start: int32(start), end: int32(len(p.urls.Bytes))}, href
+		if p.seen[slot] == 0 {
+			p.hrefs, p.outlinks = append(p.hrefs, href), append(p.outlinks, outlink{url: r.appendURL(p, base, href)})
+			p.seen[slot] = int32(len(p.outlinks))
 		}
-		if last.end > maxLinkBytes {
+		if len(p.found.Bytes) > maxLinkBytes {
 			p.gap, p.problem = GapTooLarge, "the page's links add up to more than 64 MiB"
 			return
 		}
-		if last.end > last.start {
-			p.outlinks = append(p.outlinks, outlink{last.start, last.end, int32(place)})
+		if out := &p.outlinks[p.seen[slot]-1]; !out.url.empty() && (out.text.empty() || r.filter.search != "" && !out.matches) {
+			r.offerText(p, out, document.AppendText(p.text[:0], l))
 		}
 	}
+}
+
+// withoutFragment keeps a "#" after white space, which at the end would be trimmed.
+func withoutFragment(href []byte) []byte {
+	switch mark := bytes.IndexByte(href, '#'); {
+	case mark < 0:
+		return href
+	case mark > 0 && href[mark-1] <= ' ':
+		return href[:mark+1]
+	default:
+		return href[:mark]
+	}
+}
+
+func (r *run) appendURL(p *page, base *weburl.Base, href []byte) span {
+	p.found.Grow(weburl.MaxLength)
+	start := len(p.found.Bytes)
+	if found, ok := base.Append(p.found.Bytes, href); ok {
+		p.found.Bytes = found[:start+min(len(r.params.Drop(found[start:])), weburl.MaxLength+1)]
+	}
+	return span{int32(start), int32(len(p.found.Bytes))}
+}
+
+// offerText gives a link the first text that it has, or one that the search
+// matches. That one is kept whole, so that it still matches when a 304 recalls it.
+func (r *run) offerText(p *page, out *outlink, text []byte) {
+	p.text = text
+	if out.matches = r.filter.search != "" && r.filter.matches(string(text)); out.matches {
+		out.text = p.add(text)
+	} else if out.text.empty() {
+		out.text = p.add(text[:min(len(text), maxTextSize)])
+	}
+}
+
+func (p *page) add(text []byte) span {
+	p.found.Grow(len(text))
+	p.found.Bytes = append(p.found.Bytes, text...)
+	return span{int32(len(p.found.Bytes) - len(text)), int32(len(p.found.Bytes))}
 }

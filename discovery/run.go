@@ -45,7 +45,6 @@ type run struct {
 	wasDisallowed []id             // when the run resumed
 	wordCache     wordCache
 	stamp         int32
-	scratch       []byte
 
 	width   int // most goroutines
 	active  int

@@ -110,28 +110,21 @@ func (r *run) keep(n id, p *page) (undecided map[*origin]bool) {
 func (r *run) numberLinks(p *page, intern func([]byte) id) []link {
 	kept := p.workspace.links[:0]
 	first := r.stamp + 1 // a node's stamp, less this, is its place in kept
-	to, last := id(none), outlink{}
 	for _, l := range p.outlinks {
-		if l.start != last.start || l.end != last.end {
-			to, last = intern(p.urls.Bytes[l.start:l.end]), l
+		if l.url.empty() {
+			continue
 		}
+		to := intern(p.bytes(l.url))
 		if to == none {
 			continue
 		}
-		node, byText := r.node(to), r.node(r.resolve(to)).kind == kindListedByText
+		node := r.node(to)
 		if node.stamp < first {
 			r.stamp++
 			node.stamp, kept = r.stamp, append(kept, link{to, none})
 		}
-		text := &kept[node.stamp-first].text
-		if *text != none && (!byText || r.filter.matches(r.word(*text))) {
-			continue
-		}
-		r.scratch = p.appendText(r.scratch[:0], int(l.place))
-		if byText && r.filter.matches(string(r.scratch)) {
-			*text = r.wordFor(r.scratch)
-		} else if *text == none {
-			*text = r.wordFor(r.scratch[:min(len(r.scratch), maxTextSize)])
+		if text := &kept[node.stamp-first].text; *text == none || l.matches {
+			*text = r.wordFor(p.bytes(l.text))
 		}
 	}
 	p.workspace.links = kept

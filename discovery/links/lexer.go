@@ -32,6 +32,7 @@ type tag struct {
 	name        []byte
 	atom        atom.Atom // 0 for an unknown name
 	attributes  []byte
+	href        []byte // as attribute gives it: most tags that are read are links
 	selfClosing bool
 }
 
@@ -78,7 +79,7 @@ func (l *lexer) next(allowCDATA bool) markup {
 func (l *lexer) readTag(i int, kind markup) markup {
 	source := l.source
 	nameEnd := skipUntil(source, i, endsName)
-	l.tag.name = source[i:nameEnd]
+	l.tag.name, l.tag.href = source[i:nameEnd], nil
 	for i = nameEnd; ; {
 		gap := i
 		i = skipWhile(source, i, space|slash)
@@ -93,7 +94,10 @@ func (l *lexer) readTag(i int, kind markup) markup {
 			l.end = i + 1
 			return kind
 		}
-		_, _, i = readAttribute(source, i)
+		var name, value []byte
+		if name, value, i = readAttribute(source, i); l.tag.href == nil && isWord(name, "href") {
+			l.tag.href = value
+		}
 	}
 }
 
@@ -130,6 +134,9 @@ func (t *tag) attribute(lowerName string) []byte {
 }
 
 func lookup(name []byte) atom.Atom {
+	if len(name) == 1 && name[0] == 'a' {
+		return atom.A
+	}
 	var lowered [len("annotation-xml")]byte // the longest name that matters
 	if len(name) > len(lowered) {
 		return 0

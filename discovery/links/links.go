@@ -47,8 +47,9 @@ type Page struct {
 type Link struct {
 	Href []byte
 
-	// The source from the link's own tag to the next <a>. Empty if it can have no text.
-	start, end int
+	// The source from an <a> to the next, or an area's own tag. Empty if it can have no text.
+	start, end int32
+	isArea     bool
 }
 
 // IsHTML reports whether a Content-Type is that of HTML or XHTML.

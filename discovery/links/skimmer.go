@@ -90,10 +90,10 @@ func (s *Skimmer) start(t *tag) {
 
 	switch t.atom {
 	case atom.A:
-		s.addAnchor(t.attribute("href"))
+		s.addAnchor(t.href)
 	case atom.Area:
-		if s.addLink(s.value(t.attribute("href"))) {
-			s.setSource(s.lexer.end)
+		if s.addLink(s.value(t.href)) {
+			s.setSource(s.lexer.start, s.lexer.end).isArea = true
 		}
 	case atom.Iframe:
 		s.addLink(s.address(t, "src"))
@@ -105,7 +105,7 @@ func (s *Skimmer) start(t *tag) {
 		s.readScript(t)
 	case atom.Base:
 		if s.page.Base == nil && s.templates == 0 {
-			s.page.Base = s.value(t.attribute("href"))
+			s.page.Base = s.value(t.href)
 		}
 	case atom.Template:
 		if !s.isEmpty(t) {
@@ -129,7 +129,7 @@ func (s *Skimmer) start(t *tag) {
 func (s *Skimmer) startForeign(t *tag) {
 	switch t.atom {
 	case atom.A:
-		href := t.attribute("href")
+		href := t.href
 		if href == nil {
 			href = t.attribute("xlink:href")
 		}
@@ -165,11 +165,11 @@ func (s *Skimmer) rawText(t *tag) []byte {
 // of the source, and reading all their texts is one pass over the page.
 func (s *Skimmer) addAnchor(href []byte) {
 	if s.anchor > 0 {
-		s.page.Links[s.anchor-1].end = s.lexer.start
+		s.page.Links[s.anchor-1].end = int32(s.lexer.start)
 		s.anchor = 0
 	}
 	if s.addLink(s.value(href)) && !s.isEmpty(&s.lexer.tag) {
-		s.setSource(len(s.lexer.source))
+		s.setSource(s.lexer.end, len(s.lexer.source))
 		s.anchor = len(s.page.Links)
 	}
 }
@@ -186,10 +186,11 @@ func (s *Skimmer) addLink(href []byte) (added bool) {
 	return true
 }
 
-// setSource says that the last link's text is found between the current tag and end.
-func (s *Skimmer) setSource(end int) {
+// setSource says where the last link's text is to be found, and returns that link.
+func (s *Skimmer) setSource(start, end int) *Link {
 	link := &s.page.Links[len(s.page.Links)-1]
-	link.start, link.end = s.lexer.start, end
+	link.start, link.end = int32(start), int32(end)
+	return link
 }
 
 // value decodes an attribute's value. Most need no change, and are not copied.

@@ -10,13 +10,15 @@ import (
 // alt of its area or image, as valid UTF-8 with white space collapsed. An
 // anchor that is left open ends at the next one, or with its table cell.
 func (p *Page) AppendText(dst []byte, link Link) []byte {
-	l := lexer{source: p.source[link.start:link.end]}
-	if l.next(false) == endOfPage {
-		return dst
+	source := p.source[link.start:link.end]
+	if n := plainText(source); n > 0 {
+		return append(dst, source[:n]...)
 	}
+	l := lexer{source: source}
 	start := len(dst)
 	var alt []byte
-	if l.tag.atom == atom.Area {
+	if link.isArea {
+		l.next(false)
 		alt = l.tag.attribute("alt")
 	} else {
 		dst, alt = p.appendContent(dst, &l)
@@ -27,6 +29,23 @@ func (p *Page) AppendText(dst []byte, link Link) []byte {
 		text = collapse(dst[start:])
 	}
 	return dst[:start+len(text)]
+}
+
+// plainText returns the length of an anchor's content if that is its text just
+// as it stands, as with most links, and else 0.
+func plainText(source []byte) int {
+	for i := 0; ; i++ {
+		end := skipUntil(source, i, space|opener|encoded)
+		switch {
+		case end == i || end+len("</a>") > len(source):
+			return 0
+		case string(source[end:end+len("</a>")]) == "</a>":
+			return end
+		case source[end] != ' ':
+			return 0
+		}
+		i = end
+	}
 }
 
 // appendContent appends the text up to an anchor's end, and finds its first alt.
