@@ -17,15 +17,7 @@ import (
 func (s *State) Summary() Summary { return *s.summary }
 
 // URLs yields the listed URLs in bytewise order.
-func (s *State) URLs() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, n := range s.sorted() {
-			if !yield(s.url(n)) {
-				return
-			}
-		}
-	}
-}
+func (s *State) URLs() iter.Seq[string] { return s.urls.Each(s.sorted()) }
 
 // Rows yields the rows in bytewise order. The Row, and what it points to, is
 // reused from step to step.

@@ -124,6 +124,16 @@ func (e *entries) add(url, details []byte) {
 	e.ends = append(e.ends, [2]int32{int32(len(e.text) - len(details)), int32(len(e.text))})
 }
 
+func (e *entries) all(yield func(url, details []byte) bool) {
+	start := int32(0)
+	for _, ends := range e.ends {
+		if !yield(e.text[start:ends[0]], e.text[ends[0]:ends[1]]) {
+			return
+		}
+		start = ends[1]
+	}
+}
+
 // fetch returns the file's answer, or nil if the run was halted first.
 func (s *sitemapReader) fetch() *sitemapAnswer {
 	request := fetch.Request{URL: s.file.url}
@@ -238,10 +248,10 @@ func (s *sitemapReader) flush() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	start := int32(0)
-	for _, ends := range s.batch.ends {
-		url, details := s.batch.text[start:ends[0]], s.batch.text[ends[0]:ends[1]]
-		start = ends[1]
+	s.urls.Expect(func(yield func([]byte) bool) {
+		s.batch.all(func(url, _ []byte) bool { return yield(url) })
+	})
+	for url, details := range s.batch.all {
 		n, o := s.intern(url)
 		if o != nil {
 			if s.undecided == nil {

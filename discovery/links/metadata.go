@@ -7,6 +7,9 @@ import (
 
 func (s *Skimmer) readLink(t *tag) {
 	rel := s.value(t.attribute("rel"))
+	if isWord(rel, "stylesheet") { // as most are
+		return
+	}
 	canonical := hasToken(rel, spaces, "canonical")
 	switch {
 	case canonical, hasToken(rel, spaces, "next"), hasToken(rel, spaces, "prev"),

@@ -1,8 +1,8 @@
 package bulk
 
 import (
-	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sync"
 )
@@ -29,13 +29,16 @@ type sortItem struct {
 // share long prefixes and lie far apart in memory, so it compares eight bytes
 // at a time, copied next to the index.
 func (s *Set) sortFrom(items []sortItem, offset int) {
-	for i := range items {
-		var key [8]byte
-		text := s.At(int(items[i].index))
-		copy(key[:], text[min(offset, len(text)):])
-		items[i].key = binary.BigEndian.Uint64(key[:])
+	var texts [32]string // two short loops let the processor load many strings at once
+	for batch := range slices.Chunk(items, len(texts)) {
+		for i, item := range batch {
+			texts[i] = s.At(int(item.index))
+		}
+		for i := range batch {
+			batch[i].key = keyAt(texts[i], offset)
+		}
 	}
-	slices.SortFunc(items, func(a, b sortItem) int { return cmp.Compare(a.key, b.key) })
+	sortByKey(items)
 	var large sync.WaitGroup
 	defer large.Wait()
 	for len(items) > 0 {
@@ -51,5 +54,58 @@ func (s *Set) sortFrom(items []sortItem, offset int) {
 			s.sortFrom(group, offset+8)
 		}
 		items = items[tied:]
+	}
+}
+
+func keyAt(text string, offset int) uint64 {
+	if offset+8 <= len(text) {
+		return binary.BigEndian.Uint64([]byte(text[offset : offset+8]))
+	}
+	var key [8]byte
+	copy(key[:], text[min(offset, len(text)):])
+	return binary.BigEndian.Uint64(key[:])
+}
+
+// sortByKey is a radix sort in place, on the highest eight bits that differ.
+// slices.SortFunc would take a sixth of a large map's time.
+func sortByKey(items []sortItem) {
+	if len(items) <= 32 {
+		for i := range items {
+			for ; i > 0 && items[i].key < items[i-1].key; i-- {
+				items[i], items[i-1] = items[i-1], items[i]
+			}
+		}
+		return
+	}
+	var differing uint64
+	for _, item := range items {
+		differing |= item.key ^ items[0].key
+	}
+	if differing == 0 {
+		return
+	}
+	shift := max(bits.Len64(differing)-8, 0)
+	var next, ends [256]int32
+	for _, item := range items {
+		ends[byte(item.key>>shift)]++
+	}
+	for digit := 1; digit < len(ends); digit++ {
+		next[digit] = ends[digit-1]
+		ends[digit] += ends[digit-1]
+	}
+	start := int32(0)
+	for digit, end := range ends {
+		// Each swap puts an item among those with its digit.
+		for next[digit] < end {
+			for i := next[digit]; i < end; i++ {
+				to := &next[byte(items[i].key>>shift)]
+				items[i], items[*to] = items[*to], items[i]
+				*to++
+			}
+		}
+		if end-start > 1 {
+			sortByKey(items[start:end])
+		}
+		start = end
 	}
 }

@@ -2,6 +2,9 @@ package bulk
 
 import (
 	"hash/maphash"
+	"iter"
+	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -50,7 +53,8 @@ type Set struct {
 	texts Strings
 	// A slot has a string's hash in its upper half and its index plus one in
 	// the lower, so neither growing nor a miss has to touch the strings.
-	slots []uint64
+	slots    []uint64
+	expected []uint64
 }
 
 var seed = maphash.MakeSeed()
@@ -74,6 +78,45 @@ func (s *Set) Find(text []byte) (index int, found bool) {
 		}
 	}
 	return 0, false
+}
+
+// Expect readies the set for many calls of Find. In a large set each would wait
+// for memory in turn; here the processor can wait for many at once.
+func (s *Set) Expect(texts iter.Seq[[]byte]) {
+	if len(s.slots) < 1<<16 {
+		return
+	}
+	s.expected = s.expected[:0]
+	for text := range texts {
+		s.expected = append(s.expected, maphash.Bytes(seed, text)>>32&uint64(len(s.slots)-1))
+	}
+	for i, slot := range s.expected {
+		s.expected[i] = s.slots[slot]
+	}
+}
+
+// Each yields the strings at the given indexes, and like Expect loads them many at a time.
+func (s *Set) Each(indexes []int32) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var texts [64]string
+		var loaded byte
+		for batch := range slices.Chunk(indexes, len(texts)) {
+			for i, index := range batch {
+				texts[i] = s.At(int(index))
+			}
+			for _, text := range texts[:len(batch)] {
+				if text != "" {
+					loaded += text[0] + text[len(text)-1]
+				}
+			}
+			for _, text := range texts[:len(batch)] {
+				if !yield(text) {
+					return
+				}
+			}
+		}
+		runtime.KeepAlive(loaded)
+	}
 }
 
 // Add appends a copy of text, which must be new, and returns its index.
