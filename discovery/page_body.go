@@ -43,9 +43,11 @@ func (p *page) download(ctx context.Context, response fetch.Response, body io.Re
 	}
 	// A wrong length, or that of a packed body, only makes this a poor guess.
 	length, _ := strconv.Atoi(response.Header.Get("Content-Length"))
-	p.body.Grow(min(length+1, bigPageSize))
-	if more, err := p.readUpTo(body, bigPageSize); !more {
-		return err
+	if length < bigPageSize {
+		p.body.Grow(length + 1)
+		if more, err := p.readUpTo(body, bigPageSize); !more {
+			return err
+		}
 	}
 	select {
 	case bigPages <- struct{}{}:
@@ -53,6 +55,7 @@ func (p *page) download(ctx context.Context, response fetch.Response, body io.Re
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	p.body.Grow(min(length, MaxPageSize) - len(p.body.Bytes))
 	more, err := p.readUpTo(body, MaxPageSize)
 	if !more {
 		return err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/mapstage/mapstage/cmd/internal/settings"
@@ -42,6 +44,9 @@ func (c *mapCmd) Run(ctx context.Context, con *console) error {
 	}
 	if c.Request.Retries != nil && *c.Request.Retries > 0 {
 		con.notef("Note: only the stage makes --retries. This map is tried once.")
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60) // a map's memory holds few pointers, so collecting early costs next to nothing
 	}
 	client, err := fetch.New(c.Fetch.ClientConfig())
 	if err != nil {
