@@ -45,7 +45,9 @@ func (r *run) awaitDelivery() {
 		if r.backlog() < maxBacklog {
 			return
 		}
+		r.clock.pause()
 		r.drained.Wait()
+		r.clock.resume()
 	}
 }
 
@@ -80,7 +82,7 @@ func (r *run) deliver() error {
 	var events []byte
 	if r.log != nil && len(r.log.pending) > 0 {
 		if !r.Ended() {
-			r.clocked(time.Since(r.clock))
+			r.clocked(r.clock.read())
 		}
 		events, r.log.pending = r.log.pending, r.spare[:0]
 		r.spare = events

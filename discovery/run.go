@@ -25,14 +25,13 @@ type run struct {
 	typed    *origin         // of the request's URL
 	ctx      context.Context // ends with the fetching
 	cancel   context.CancelFunc
-	timer    *time.Timer
-	clock    time.Time     // now less the running time
 	bigPages chan struct{} // a place for each big page in memory
 	pending  chan struct{} // asks for a delivery
 	done     chan struct{} // closed when the last goroutine has ended
 
 	mu sync.Mutex
 	*State
+	clock         clock
 	home          *origin // nil until the start URL's redirects have ended
 	origins       map[string]*origin
 	prefetched    map[string]*page // answers that were fetched for another purpose
@@ -83,27 +82,23 @@ func newRun(ctx context.Context, m *Mapper, request Request, options Options) *r
 	} else {
 		r.began(beginning{Request: request, StartedAt: timestamp(), Notes: options.Notes})
 	}
-	r.clock, r.spent = time.Now().Add(-r.elapsed), len(r.visits)
+	r.spent = len(r.visits)
 	r.keepPreviousIfAlike()
 
 	limit := m.MaxTime
 	if request.Timeout != nil && (limit == 0 || time.Duration(*request.Timeout)*time.Millisecond < limit) {
 		limit = time.Duration(*request.Timeout) * time.Millisecond
 	}
-	if limit > 0 {
-		r.timer = time.AfterFunc(limit-r.elapsed, func() {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.halt(GapTimeout)
-		})
-	}
+	r.clock = startClock(r.elapsed, limit, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.halt(GapTimeout)
+	})
 	return r
 }
 
 func (r *run) close() {
-	if r.timer != nil {
-		r.timer.Stop()
-	}
+	r.clock.pause()
 	r.cancel()
 	r.session.Close()
 	r.log = nil
@@ -127,6 +122,7 @@ func (r *run) spawn(task func()) {
 			if task = r.next(); task != nil {
 				r.fill()
 			} else if r.active--; r.active == 0 {
+				r.clock.pause()
 				close(r.done)
 			}
 			r.mu.Unlock()
