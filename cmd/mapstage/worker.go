@@ -66,8 +66,13 @@ func (c *workerCmd) config(con *console) (worker.Config, error) {
 		Metrics:   metrics.New(settings.Version()),
 		Logger:    c.Log.Logger(con.stderr),
 	}
-	if c.NATS.URL.IsZero() && config.Replicas > 1 {
-		return config, fmt.Errorf("--replicas %d needs a NATS cluster: name one with --nats-url", config.Replicas)
+	if c.NATS.URL.IsZero() {
+		if config.Replicas > 1 {
+			return config, fmt.Errorf("--replicas %d needs a NATS cluster: name one with --nats-url", config.Replicas)
+		}
+		if err := c.embeddedConfig(config.Logger).Check(); err != nil {
+			return config, err
+		}
 	}
 	if err := (httpapi.Config{Keys: c.Worker.APIKey}).Check(); err != nil {
 		return config, err
@@ -79,6 +84,12 @@ func (c *workerCmd) config(con *console) (worker.Config, error) {
 		}
 	}
 	return config, config.Names.Validate()
+}
+
+func (c *workerCmd) embeddedConfig(log *slog.Logger) embedded.Config {
+	config := embedded.Config{Listen: string(c.Worker.NATSListen), DataDir: c.Worker.DataDir, Logger: log}
+	config.User, config.Password, config.Token = c.NATS.Login()
+	return config
 }
 
 func (c *workerCmd) serve(ctx context.Context, config worker.Config) error {
@@ -147,9 +158,7 @@ func (c *workerCmd) openBroker(ctx context.Context, log *slog.Logger) (js jetstr
 	if cmp.Or(c.NATS.Creds, c.NATS.NKey, c.NATS.JWT, c.NATS.CA, c.NATS.Cert) != "" || c.NATS.TLSFirst {
 		log.Warn("the embedded NATS server has no TLS and checks no NKey or JWT: those settings are for --nats-url")
 	}
-	config := embedded.Config{Listen: string(c.Worker.NATSListen), DataDir: c.Worker.DataDir, Logger: log}
-	config.User, config.Password, config.Token = c.NATS.Login()
-	server, err := embedded.Start(config)
+	server, err := embedded.Start(c.embeddedConfig(log))
 	if err != nil {
 		return nil, nil, err
 	}

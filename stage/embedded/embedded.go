@@ -69,6 +69,12 @@ func Start(config Config) (*Server, error) {
 	return nil, fmt.Errorf("embedded NATS server: %w (choose another --nats-listen or --data-dir, or use a running server with --nats-url)", err)
 }
 
+// Check reports a setting that Start would refuse on any machine.
+func (c Config) Check() error {
+	_, err := c.options()
+	return err
+}
+
 func (c Config) options() (*server.Options, error) {
 	listen := cmp.Or(c.Listen, "127.0.0.1:4222")
 	address, err := net.ResolveTCPAddr("tcp", listen)
