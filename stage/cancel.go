@@ -21,7 +21,7 @@ func (c *Client) Cancel(ctx context.Context, id string) (*Completion, error) {
 		case log.Tail.Kind == joblog.Done:
 			record, err = decodeCompletion(id, log.Tail.Body)
 		case log.Tail.Kind == joblog.Cancel:
-			record, err = endCancelled(ctx, log)
+			record, err = c.endCancelled(ctx, log)
 		case !log.Empty():
 			// A busy worker would overtake a record that takes time to work out, so shut it out first.
 			err = log.Append(ctx, log.Next(joblog.Cancel), nil)
@@ -41,7 +41,7 @@ func (c *Client) Cancel(ctx context.Context, id string) (*Completion, error) {
 }
 
 // endCancelled appends the record of a job whose log ends with Cancel.
-func endCancelled(ctx context.Context, log *joblog.Log) (*Completion, error) {
+func (c *Client) endCancelled(ctx context.Context, log *joblog.Log) (*Completion, error) {
 	var summary discovery.Summary
 	folded, err := log.Fold(ctx)
 	switch cause := joblog.Damage(err); {
@@ -61,6 +61,9 @@ func endCancelled(ctx context.Context, log *joblog.Log) (*Completion, error) {
 	record.Status = StatusCancelled
 	if err := end(ctx, log, record); err != nil {
 		return nil, err
+	}
+	if data, err := record.Encode(log.MaxBody()); err == nil {
+		_ = c.js.Conn().Publish(c.store.CancelledSubject(), data) // if it is lost, so is only a count
 	}
 	return record, nil
 }

@@ -18,9 +18,9 @@ var (
 	brokerUp = prometheus.NewDesc("mapstage_broker_up",
 		"1 if this scrape could read both streams. If 0, the fleet-wide gauges are absent.", nil, nil)
 	requestsPending = prometheus.NewDesc("mapstage_requests_pending",
-		"Requests that no worker has taken yet. Fleet-wide.", nil, nil)
+		"Requests that no worker holds: new, handed back or waiting for a retry. Fleet-wide.", nil, nil)
 	oldestRequestAge = prometheus.NewDesc("mapstage_oldest_request_age_seconds",
-		"How long the oldest pending request has waited, or 0. Fleet-wide.", nil, nil)
+		"Time since the oldest pending request was published, or 0. Fleet-wide.", nil, nil)
 	streamBytes = prometheus.NewDesc("mapstage_result_stream_bytes",
 		"Size of the result stream. Fleet-wide.", nil, nil)
 	streamLimit = prometheus.NewDesc("mapstage_result_stream_limit_bytes",
@@ -32,14 +32,15 @@ var (
 )
 
 // WatchBroker adds the fleet-wide gauges, which each scrape reads from the two
-// named streams. Call it at most once.
-func (m *Metrics) WatchBroker(js jetstream.JetStream, requestStream, resultStream string) {
-	m.registry.MustRegister(&broker{js: js, requests: requestStream, results: resultStream})
+// named streams. The requests whose sequences held gives are not pending. Call it at most once.
+func (m *Metrics) WatchBroker(js jetstream.JetStream, requestStream, resultStream string, held func() map[uint64]bool) {
+	m.registry.MustRegister(&broker{js: js, requests: requestStream, results: resultStream, held: held})
 }
 
 type broker struct {
 	js                jetstream.JetStream
 	requests, results string
+	held              func() map[uint64]bool
 }
 
 func (*broker) Describe(out chan<- *prometheus.Desc) {
@@ -83,10 +84,13 @@ func (b *broker) readBacklog(ctx context.Context) ([]prometheus.Metric, error) {
 		return nil, err
 	}
 	// A work queue has one consumer for its subject. Until it exists, every request is pending.
-	pending, delivered := stream.CachedInfo().State.Msgs, uint64(0)
+	pending, first, held := stream.CachedInfo().State.Msgs, uint64(1), b.held()
 	consumers := stream.ListConsumers(ctx)
 	for consumer := range consumers.Info() {
-		pending, delivered = consumer.NumPending, consumer.Delivered.Stream
+		returned := max(consumer.NumAckPending-len(held), 0)
+		if pending = consumer.NumPending + uint64(returned); returned == 0 {
+			first = consumer.Delivered.Stream + 1
+		}
 	}
 	if err := consumers.Err(); err != nil {
 		return nil, err
@@ -94,15 +98,30 @@ func (b *broker) readBacklog(ctx context.Context) ([]prometheus.Metric, error) {
 
 	var age time.Duration
 	if pending > 0 {
-		oldest, err := stream.GetMsg(ctx, delivered+1, jetstream.WithGetMsgSubject(">"))
-		switch {
-		case err == nil:
-			age = max(0, time.Since(oldest.Time))
-		case !errors.Is(err, jetstream.ErrMsgNotFound): // Not found: it has ended meanwhile.
+		if age, err = oldestAge(ctx, stream, first, held); err != nil {
 			return nil, err
 		}
 	}
 	return []prometheus.Metric{gauge(requestsPending, float64(pending)), gauge(oldestRequestAge, age.Seconds())}, nil
+}
+
+// oldestAge is the age of the first request, from a sequence on, that is not held.
+func oldestAge(ctx context.Context, stream jetstream.Stream, from uint64, held map[uint64]bool) (time.Duration, error) {
+	for ; ; from++ {
+		if held[from] {
+			continue
+		}
+		request, err := stream.GetMsg(ctx, from, jetstream.WithGetMsgSubject(">"))
+		switch {
+		case errors.Is(err, jetstream.ErrMsgNotFound): // it has ended meanwhile
+			return 0, nil
+		case err != nil:
+			return 0, err
+		case !held[request.Sequence]:
+			return max(0, time.Since(request.Time)), nil
+		}
+		from = request.Sequence
+	}
 }
 
 func (b *broker) readResults(ctx context.Context) ([]prometheus.Metric, error) {

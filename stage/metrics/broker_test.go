@@ -17,6 +17,7 @@ type watchedBroker struct {
 	js                jetstream.JetStream
 	requests, results jetstream.Stream
 	metrics           *metrics.Metrics
+	held              map[uint64]bool
 }
 
 func watchBroker(t *testing.T, maxBytes int64) *watchedBroker {
@@ -28,14 +29,14 @@ func watchBroker(t *testing.T, maxBytes int64) *watchedBroker {
 	must(t, err)
 	t.Cleanup(conn.Close)
 
-	b := &watchedBroker{server: server, metrics: metrics.New("test")}
+	b := &watchedBroker{server: server, metrics: metrics.New("test"), held: map[uint64]bool{}}
 	b.js, err = jetstream.New(conn)
 	must(t, err)
 	b.requests, err = b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "requests", Retention: jetstream.WorkQueuePolicy})
 	must(t, err)
 	b.results, err = b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "results", MaxBytes: maxBytes})
 	must(t, err)
-	b.metrics.WatchBroker(b.js, "requests", "results")
+	b.metrics.WatchBroker(b.js, "requests", "results", func() map[uint64]bool { return b.held })
 	return b
 }
 
@@ -54,7 +55,7 @@ func take(t *testing.T, consumer jetstream.Consumer) jetstream.Msg {
 	return message
 }
 
-func TestBacklogIsWhatNoWorkerHasTaken(t *testing.T) {
+func TestBacklogIsWhatNoWorkerHolds(t *testing.T) {
 	b := watchBroker(t, 0)
 	empty := samples{"mapstage_broker_up": 1, "mapstage_requests_pending": 0, "mapstage_oldest_request_age_seconds": 0}
 	scrape(t, b.metrics).expect(t, empty)
@@ -66,17 +67,27 @@ func TestBacklogIsWhatNoWorkerHasTaken(t *testing.T) {
 	workers, err := b.requests.CreateConsumer(t.Context(), jetstream.ConsumerConfig{Durable: "workers"})
 	must(t, err)
 	take(t, workers)
+	b.held[1] = true
 	must(t, b.requests.DeleteMsg(t.Context(), 2))
 	before := time.Now()
 	b.publish(t, "requests", 1)
-	got := scrape(t, b.metrics)
-	got.expect(t, samples{"mapstage_requests_pending": 1})
-	if age, most := got["mapstage_oldest_request_age_seconds"], time.Since(before).Seconds(); age <= 0 || age > most {
-		t.Errorf("the oldest request is %v s old, want more than 0 and at most %v", age, most)
+	thirdWaits := func() {
+		t.Helper()
+		got := scrape(t, b.metrics)
+		got.expect(t, samples{"mapstage_requests_pending": 1})
+		if age, most := got["mapstage_oldest_request_age_seconds"], time.Since(before).Seconds(); age <= 0 || age > most {
+			t.Errorf("the oldest request is %v s old, want more than 0 and at most %v", age, most)
+		}
 	}
+	thirdWaits()
 
-	take(t, workers)
+	third := take(t, workers)
+	b.held[3] = true
 	scrape(t, b.metrics).expect(t, empty)
+
+	must(t, third.NakWithDelay(time.Hour))
+	delete(b.held, 3)
+	thirdWaits()
 }
 
 func TestResultStreamSizeAndLimit(t *testing.T) {

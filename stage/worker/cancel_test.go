@@ -34,7 +34,8 @@ func TestCancelStopsAQuietJob(t *testing.T) {
 	if r.queue().CachedInfo().State.Msgs != 0 {
 		t.Error("the request is still in the queue")
 	}
-	r.until("the worker has stopped fetching", func() bool { return w.outcomes("cancelled") == 1 && s.holding.Load() == 0 })
+	r.until("the worker has stopped fetching", func() bool { return w.logs.count("status=cancelled") == 1 && s.holding.Load() == 0 })
+	r.until("the job is counted", func() bool { return w.outcomes("cancelled") == 1 })
 	if o := r.cancelled("a"); o.Total != 20 || w.metric("mapstage_frontier_size") != 0 {
 		t.Errorf("total %d, frontier %v", o.Total, w.metric("mapstage_frontier_size"))
 	}
@@ -72,6 +73,23 @@ func TestCancelAQueuedJob(t *testing.T) {
 	}
 	if _, err := r.client.Cancel(r.ctx, "unknown"); !errors.Is(err, stage.ErrNotFound) {
 		t.Errorf("an unknown job: %v", err)
+	}
+}
+
+func TestOneWorkerCountsAJobThatWasCancelledWhileQueued(t *testing.T) {
+	r, s := newRig(t), heldSite(t, 1)
+	a, b := r.start(worker.Config{Slots: 1}), r.start(worker.Config{Slots: 1})
+	r.submit(s.request("first"))
+	r.submit(s.request("second"))
+	r.until("both are busy", func() bool { return s.holding.Load() == 2 })
+	r.submit(s.request("queued"))
+	must(r.client.Cancel(r.ctx, "queued"))
+	must(r.client.Cancel(r.ctx, "queued"))
+	counted := func() int { return a.outcomes("cancelled") + b.outcomes("cancelled") }
+	r.until("it is counted", func() bool { return counted() > 0 })
+	s.release()
+	if r.drained(); counted() != 1 {
+		t.Errorf("it was counted %d times", counted())
 	}
 }
 

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,6 +80,12 @@ func (h *holdings) settle(d *delivery, answer func(jetstream.Msg)) {
 }
 
 func (h *holdings) count() int { return int(h.slots.Load()) }
+
+func (h *holdings) sequences() []uint64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Sorted(maps.Keys(h.bySequence))
+}
 
 // An answer that is lost below costs a redelivery, which the job's log makes harmless.
 

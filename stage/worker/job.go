@@ -111,7 +111,7 @@ func (j *job) handOver() verdict {
 func (j *job) yield(started time.Time) verdict {
 	tail := j.log.Tail
 	if tail.Kind == joblog.Cancel || tail.Status == string(stage.StatusCancelled) {
-		j.report(stage.NewCompletion(discovery.Summary{
+		j.logEnd(stage.NewCompletion(discovery.Summary{
 			OK: true, StartedAt: started, FinishedAt: time.Now(), Total: tail.URLs.Records,
 			Gaps: []discovery.Gap{{Reason: discovery.GapCancelled, Count: 1}},
 		}))
@@ -145,13 +145,13 @@ func (j *job) end(record *stage.Completion) (verdict, error) {
 		err = j.log.End(j.saving, head, string(record.Status), data)
 	}
 	if err == nil {
-		j.report(record)
+		j.config.Metrics.Ended(metrics.Outcome(record.Status), record.Summary)
+		j.logEnd(record)
 	}
 	return verdict{action: acknowledge}, err
 }
 
-func (j *job) report(record *stage.Completion) {
-	j.config.Metrics.Ended(metrics.Outcome(record.Status), record.Summary)
+func (j *job) logEnd(record *stage.Completion) {
 	gaps := make([]string, len(record.Gaps))
 	for i, gap := range record.Gaps {
 		gaps[i] = fmt.Sprintf("%s:%d", gap.Reason, gap.Count)

@@ -224,6 +224,18 @@ func TestAnIDInOtherUseIsRejectedUnderAGeneratedOne(t *testing.T) {
 	r.whole("a", s)
 }
 
+func TestARequestWhoseGeneratedIDWasTakenStillEnds(t *testing.T) {
+	r, s := newRig(t), newSite(t, 1)
+	r.create(worker.Config{})
+	r.publish(s.URL)
+	id := must(r.client.Jobs(r.ctx))[0].ID
+	r.submit(s.request(id))
+	r.start(worker.Config{})
+	r.whole(id, s)
+	r.audit(id+"_", stage.StatusRejected)
+	r.drained()
+}
+
 func TestOfRequestsWithOneIDTheEarliestGetsIt(t *testing.T) {
 	r, s := newRig(t), newSite(t, 1)
 	r.create(worker.Config{})

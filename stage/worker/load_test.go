@@ -48,6 +48,22 @@ func TestSlowHostsDoNotStarveQuickOnes(t *testing.T) {
 	}
 }
 
+func TestPendingCountsWhatNoWorkerOfTheFleetHolds(t *testing.T) {
+	r, s := newRig(t), heldSite(t, 1)
+	a, b := r.start(worker.Config{Slots: 8, AckWait: time.Hour}), r.start(worker.Config{Slots: 8})
+	for range 40 {
+		r.publish(s.URL)
+	}
+	pending := func(w *member, want float64) bool {
+		return w.metric("mapstage_requests_pending") == want && w.metric("mapstage_oldest_request_age_seconds") > 0
+	}
+	// Each runs six jobs for the one host, and hands the others back.
+	r.until("all have been delivered", func() bool { return r.consumer().CachedInfo().NumPending == 0 })
+	r.until("both count those handed back", func() bool { return pending(a, 28) && pending(b, 28) })
+	b.kill()
+	r.until("a dead worker's jobs count too", func() bool { return pending(a, 34) })
+}
+
 // The heap is the process's, so this test runs by itself, and fills it as jobs would.
 func TestJobsThatOutgrowMemoryAreHandedBack(t *testing.T) {
 	r, s := newSerialRig(t), heldSite(t, 2)

@@ -22,8 +22,8 @@ func (w *Worker) pull(ctx context.Context, start func(*delivery)) error {
 		if conn := w.js.Conn(); conn.IsClosed() {
 			return errors.Join(errors.New("the connection to NATS was closed"), conn.LastError())
 		}
-		room := w.roster.capacity() - w.held.count()
-		if room <= 0 || w.Ready() != nil {
+		room := w.room()
+		if room <= 0 {
 			select {
 			case <-w.held.freed:
 			case <-time.After(pause):
@@ -49,6 +49,19 @@ func (w *Worker) pull(ctx context.Context, start func(*delivery)) error {
 	return nil
 }
 
+// room is how many requests to ask for now.
+func (w *Worker) room() int {
+	free := w.roster.capacity() - w.held.count()
+	switch trouble := w.brokerTrouble(); {
+	case errors.Is(trouble, joblog.ErrFull):
+		// A pull cannot ask for begun jobs alone, but the server sends what it has sent before first.
+		return min(free, int(w.returned.Swap(0)))
+	case trouble != nil:
+		return 0
+	}
+	return free
+}
+
 func (w *Worker) heartbeat() time.Duration { return time.Duration(w.ackWait.Load()) / 3 }
 
 // keepAlive tells the server that this worker is still at its jobs.
@@ -68,6 +81,7 @@ func (w *Worker) watchBroker(ctx context.Context) {
 		info, err := w.consumer.Info(ctx)
 		if err == nil {
 			w.ackWait.Store(int64(info.Config.AckWait))
+			w.returned.Store(int64(info.NumAckPending - len(w.heldByFleet())))
 			err = w.checkRoom(ctx)
 		}
 		if errors.Is(err, jetstream.ErrConsumerNotFound) || errors.Is(err, jetstream.ErrStreamNotFound) {

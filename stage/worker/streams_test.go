@@ -145,9 +145,10 @@ func TestAFullDiskPausesJobsAndDropsNothing(t *testing.T) {
 	}
 	w := r.start(worker.Config{})
 	r.submit(s.request("large"))
-	r.until("the job waits", func() bool { return w.logs.count("full") > 0 })
+	r.until("the job waits", func() bool { return errors.Is(w.Ready(), stage.ErrFull) })
 	check(ballast.Purge(r.ctx))
 	r.whole("large", s)
+	r.until("the worker is ready", func() bool { return w.Ready() == nil })
 }
 
 func TestNoRequestIsTakenPastFourFifths(t *testing.T) {
@@ -161,6 +162,28 @@ func TestNoRequestIsTakenPastFourFifths(t *testing.T) {
 	}
 	check(r.results().Purge(r.ctx, jetstream.WithPurgeSubject(r.names.State("ballast"))))
 	r.whole("a", s)
+}
+
+func TestAJobThatWasHandedBackGoesOnPastFourFifths(t *testing.T) {
+	r, begun, fresh := newRig(t), heldSite(t, 4), newSite(t, 1)
+	first := r.start(worker.Config{MaxBytes: 1 << 20})
+	r.submit(begun.request("begun"))
+	r.listed("begun", 4)
+	first.stop()
+	must(r.js.Publish(r.ctx, r.names.State("ballast"), make([]byte, 850<<10)))
+	for range 20 {
+		r.publish(fresh.URL)
+	}
+	begun.release()
+	r.start(worker.Config{})
+	r.whole("begun", begun)
+	if fresh.served.Load() > 0 {
+		t.Error("a new job ran")
+	}
+	check(r.results().Purge(r.ctx, jetstream.WithPurgeSubject(r.names.State("ballast"))))
+	if r.drained(); len(r.ids()) != 21 {
+		t.Errorf("%d jobs ended", len(r.ids()))
+	}
 }
 
 func TestAFullQueueRefusesThePublisher(t *testing.T) {
@@ -179,8 +202,8 @@ func TestTheDocumentedPermissionsAreEnough(t *testing.T) {
 	r, s := newRig(t, func(o *server.Options) {
 		o.NoAuthUser = "admin"
 		o.Users = []*server.User{{Username: "admin", Password: "a"}, {Username: "worker", Password: "w", Permissions: &server.Permissions{
-			Publish:   &server.SubjectPermission{Allow: []string{"map.>", "$JS.API.>", "$JS.ACK.>"}},
-			Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>"}},
+			Publish:   &server.SubjectPermission{Allow: []string{"map.>", "$JS.API.>", "$JS.ACK.>", "_MAPSTAGE.>"}},
+			Subscribe: &server.SubjectPermission{Allow: []string{"_INBOX.>", "_MAPSTAGE.>"}},
 		}}}
 	}), newSite(t, 3)
 	w := r.startAt("nats://worker:w@"+r.server.Addr().String(), worker.Config{})

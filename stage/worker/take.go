@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -116,8 +117,8 @@ func (j *job) take(ctx context.Context) (v verdict, err error) {
 // takeUnderOwnID rejects a request whose id is another's, leaving that one's log untouched.
 func (j *job) takeUnderOwnID(ctx context.Context) (verdict, error) {
 	wanted := j.request.ID
-	if j.request.ID = j.request.GeneratedID(); j.request.ID == wanted {
-		return verdict{}, stage.ErrIDInUse
+	if j.request.ID = j.request.GeneratedID(); strings.HasPrefix(wanted, j.request.ID) {
+		j.request.ID = wanted + "_" // someone chose the id that `jobs` showed for this request
 	}
 	if j.request.Invalid == nil {
 		j.request.Invalid = &discovery.Error{Code: discovery.CodeInvalidRequest, Message: fmt.Sprintf("id %q: %v", wanted, stage.ErrIDInUse)}
@@ -127,17 +128,18 @@ func (j *job) takeUnderOwnID(ctx context.Context) (verdict, error) {
 
 // admit claims and runs the job, if its host, the worker's memory and the result stream have room for it.
 func (j *job) admit(ctx context.Context) (verdict, error) {
+	if j.limited.Load() && j.log.Tail.Chunks == 0 {
+		if err := j.checkRoom(ctx); err != nil {
+			j.setTrouble(err)
+			// It is due again at once, so that the next pull gets it and leaves the rest of the queue alone.
+			return later(0), nil
+		}
+	}
 	leave, delay := j.hosts.enter(ctx, j.request.URL)
 	if leave == nil {
 		return later(delay), ctx.Err()
 	}
 	defer leave()
-	if j.limited.Load() && j.log.Tail.Chunks == 0 {
-		if err := j.checkRoom(ctx); err != nil {
-			j.setTrouble(err)
-			return later(time.Second), nil
-		}
-	}
 	ctx, evict := context.WithCancel(ctx)
 	defer evict()
 	if j.seat = j.roster.enter(j.log.Tail.Claims == suspectClaims, evict); j.seat == nil {

@@ -8,6 +8,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,11 +42,15 @@ type Worker struct {
 	held   *holdings
 	roster *roster
 	hosts  *hostGate
+	peers  *peers
 
 	// ackWait is the consumer's, as the server last reported it.
 	ackWait atomic.Int64
 	// trouble is why the broker, as last seen, keeps this worker from taking requests.
 	trouble atomic.Pointer[error]
+	// returned counts the requests that were delivered once and that no worker holds now.
+	// It is renewed every second, and used up by a pull while the result stream is nearly full.
+	returned atomic.Int64
 	// limited is true if the result stream has a size limit.
 	limited  atomic.Bool
 	stopping atomic.Bool
@@ -72,6 +77,7 @@ func New(ctx context.Context, js jetstream.JetStream, config Config) (*Worker, e
 		held:       newHoldings(),
 		roster:     newRoster(config.Slots),
 		hosts:      newHostGate(config.Slots, config.Mapper.Client.Backlog),
+		peers:      newPeers(),
 		pullsEnded: make(chan struct{}),
 		seldom:     rate.Sometimes{Interval: 10 * time.Second},
 	}
@@ -85,7 +91,7 @@ func New(ctx context.Context, js jetstream.JetStream, config Config) (*Worker, e
 		config.Logger.Info("the consumer exists and keeps its own ack wait", "ackWait", ackWait)
 	}
 	w.setTrouble(w.checkRoom(ctx))
-	config.Metrics.WatchBroker(js, names.RequestStream(), names.ResultStream())
+	config.Metrics.WatchBroker(js, names.RequestStream(), names.ResultStream(), w.heldByFleet)
 	return w, nil
 }
 
@@ -93,6 +99,11 @@ func New(ctx context.Context, js jetstream.JetStream, config Config) (*Worker, e
 // hands them back and returns nil, within 8 seconds. It returns an error only
 // if the connection was closed for good. A Worker runs once.
 func (w *Worker) Run(ctx context.Context) error {
+	stopListening, err := w.listen()
+	if err != nil {
+		return err
+	}
+	defer stopListening()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	saving, stopSaving := context.WithCancel(context.WithoutCancel(ctx))
@@ -101,6 +112,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	watchers.Go(func() { w.watchBroker(ctx) })
 	watchers.Go(func() { w.watchMemory(ctx) })
 	watchers.Go(func() { w.keepAlive(alive) })
+	watchers.Go(func() { w.announce(alive) })
 	watchers.Go(func() {
 		<-ctx.Done()
 		w.stopping.Store(true)
@@ -110,7 +122,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		die()
 	})
 
-	err := w.pull(ctx, func(d *delivery) {
+	err = w.pull(ctx, func(d *delivery) {
 		jobs.Go(func() { w.handle(ctx, saving, d) })
 	})
 	stop()
@@ -131,6 +143,10 @@ func (w *Worker) Ready() error {
 	if w.stopping.Load() {
 		return errors.New("the worker is stopping")
 	}
+	return cmp.Or(w.brokerTrouble(), w.store.Refusal())
+}
+
+func (w *Worker) brokerTrouble() error {
 	if conn := w.js.Conn(); !conn.IsConnected() {
 		return fmt.Errorf("the connection to NATS is %s", conn.Status())
 	}

@@ -60,6 +60,7 @@ func (l *Log) Append(ctx context.Context, head Head, body []byte) error {
 		return err
 	}
 	msg := &nats.Msg{Subject: l.subject(head.Kind), Header: nats.Header{headHeader: {string(encoded)}}, Data: body}
+	defer l.store.refusal.Store(nil)
 	for try := 0; ; try++ {
 		sequence, err := l.publish(ctx, msg)
 		if err == nil {
@@ -83,6 +84,7 @@ func (l *Log) Append(ctx context.Context, head Head, body []byte) error {
 		case hasCode(err, jetstream.JSErrCodeStreamWrongLastSequence), hasCode(err, jetstream.JSErrCodeStreamWrongLastSequenceConstant):
 			err = backOff(ctx, try) // a cluster has yet to agree on a write in flight
 		default:
+			l.store.refusal.Store(new(err))
 			err = l.store.outwait(ctx, try, err)
 		}
 		if err != nil {

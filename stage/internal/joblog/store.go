@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -44,12 +45,28 @@ type Store struct {
 	streams                sync.Map // name to jetstream.Stream
 	// scanning admits one reading of the whole queue at a time, so that a flood of unknown ids cannot swamp the broker.
 	scanning chan struct{}
+	refusal  atomic.Pointer[error]
 }
 
 // NewStore does not contact the broker. The logs' subjects differ from the requests' subject from its last word on.
 func NewStore(js jetstream.JetStream, requestSubject, requests, results string) *Store {
 	prefix := requestSubject[:strings.LastIndexByte(requestSubject, '.')]
 	return &Store{js: js, requestSubject: requestSubject, prefix: prefix, Requests: requests, Results: results, scanning: make(chan struct{}, 1)}
+}
+
+// HeldSubject is where workers say which requests they hold. Like the next, it
+// lies outside the prefix, so that no stream stores it and no reader of results sees it.
+func (s *Store) HeldSubject() string { return "_MAPSTAGE." + s.Requests + ".held" }
+
+// CancelledSubject is where whoever has stored a cancelled job's record repeats it, for the metrics.
+func (s *Store) CancelledSubject() string { return "_MAPSTAGE." + s.Requests + ".cancelled" }
+
+// Refusal is why a write is waiting, or nil if none has failed since the last one ended.
+func (s *Store) Refusal() error {
+	if cause := s.refusal.Load(); cause != nil {
+		return *cause
+	}
+	return nil
 }
 
 // stream is the handle of one of the two streams.
