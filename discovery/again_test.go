@@ -82,3 +82,17 @@ func TestAResumedMapFollowsTodaysRules(t *testing.T) {
 	siteCase{urls: "/ /a /b /stop", never: "/stop", rows: map[string]string{"/stop": `"disallowed":true`}}.
 		check(t, s, mustJournal(t, s, path, discovery.Request{}))
 }
+
+func TestAResumedMapReadsAGuessThatWasDeclaredLater(t *testing.T) {
+	s, path := serve(t, nil), fileOf(t, nil)
+	// With one request at a time, the guess is passed over before /a is read.
+	s.config.Concurrency = 1
+	r := routes{
+		"/robots.txt": text("User-agent: *\nDisallow: /stop"), "/": page("/a"),
+		"/sitemap.xml": moved("/stop"), "/a": html(`<link rel=sitemap href="/stop">`),
+	}
+	interrupt(t, s, path, r)
+	r["/stop"] = urlset("/b")
+	s.set(r)
+	siteCase{urls: "/ /a /b"}.check(t, s, mustJournal(t, s, path, discovery.Request{}))
+}

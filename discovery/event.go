@@ -161,7 +161,9 @@ func (s *State) wanted(url string, declared bool, nesting int) *sitemapFile {
 		file = &sitemapFile{index: len(s.files), url: url, nesting: nesting}
 		s.fileIndex[url], s.files = file, append(s.files, file)
 	}
-	file.declared = declared
+	if file.declared = declared; declared && file.passedOver() {
+		file.answer = nil
+	}
 	return file
 }
 

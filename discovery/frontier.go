@@ -48,11 +48,12 @@ func (f *frontier) pop() (n id) {
 }
 
 // laneOf places a URL by its top folder, then by how deep it lies and, if it
-// has a query, by the next part of its path. It is coarse on purpose: an
-// endless space must not be able to open lanes as fast as it makes URLs.
+// has a query, by the next part of its path and the number of parameters. One in
+// no folder goes by its first letter. This is coarse on purpose: an endless
+// space must not be able to open lanes as fast as it makes URLs.
 func laneOf(url string) (section, lane hash) {
 	name, path := weburl.Split(url)
-	path, _, hasQuery := strings.Cut(path, "?")
+	path, query, hasQuery := strings.Cut(path, "?")
 	path = strings.Trim(path, "/")
 	section, lane = newHash().add(name), hash(strings.Count(path, "/"))
 	top, rest, nested := strings.Cut(path, "/")
@@ -61,7 +62,9 @@ func laneOf(url string) (section, lane hash) {
 	}
 	if hasQuery {
 		second, _, _ := strings.Cut(rest, "/")
-		lane = lane.addOutline(second)
+		lane = lane.addOutline(second).addByte(byte(min(strings.Count(query, "&"), facetParams)))
+	} else if !nested && top != "" {
+		lane = lane.addByte(top[0])
 	}
 	return section, lane
 }

@@ -266,6 +266,25 @@ func TestSitemaps(t *testing.T) {
 			routes: routes{"/": page(), "/robots.txt": declares("/m"), "/sitemap.xml": moved("/m"), "/m": urlset("/a")},
 			urls:   "/ /a", once: "/m",
 		},
+		"a guess redirects to a linked page": {
+			routes: routes{"/": page("/a"), "/sitemap.xml": moved("/a"), "/a": page("/b")}, urls: "/ /a /b", once: "/a",
+		},
+		"a guess redirects to a page that a later guess lists": {
+			routes: routes{"/": page(), "/sitemap.xml": moved("/a"), "/a": page("/b"), "/sitemap.txt": urlset("/a")}, urls: "/ /a /b", once: "/a",
+		},
+		"a guess redirects to a sitemap that is labelled as HTML": {
+			routes: routes{"/": page(), "/sitemap.xml": moved("/m"), "/m": html(listOf("urlset", "url", []string{"/a"}))}, urls: "/ /a", once: "/m",
+		},
+		"a linked guess has moved": {
+			routes: routes{"/": page("/sitemap.xml"), "/sitemap.xml": status(http.StatusMovedPermanently, "Location", "/m"), "/m": urlset("/a")},
+			urls:   "/ /a /m /sitemap.xml", once: "/sitemap.xml /m", rows: map[string]string{"/sitemap.xml": `"redirect":"` + home + `/m"`},
+		},
+		"a later guess is linked": {
+			routes: routes{"/": page("/sitemap.txt"), "/sitemap.txt": urlset("/a")}, urls: "/ /a /sitemap.txt", once: "/sitemap.txt",
+		},
+		"a usual path is linked and not guessed": {
+			routes: routes{"/": page("/sitemap.txt"), "/sitemap.xml": urlset("/a"), "/sitemap.txt": page("/b")}, urls: "/ /a /b /sitemap.txt",
+		},
 		"every guess redirects to the start page": {routes: routes{"/": page(), "/robots.txt": text(""), "*": moved("/")}, urls: "/", once: "/"},
 		"a guess redirects to a disallowed page": {
 			routes: routes{"/": page(), "/robots.txt": text("User-agent: *\nDisallow: /x"), "/sitemap.xml": moved("/x")}, urls: "/", never: "/x",

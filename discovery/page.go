@@ -114,12 +114,12 @@ func (r *run) interpret(p *page, requested string, response fetch.Response, err 
 		p.gap = GapBlocked
 	case err != nil:
 		p.gap, p.problem = GapFetchFailed, clip(err.Error(), maxTextSize)
-	case p.status == http.StatusNotFound || p.status == http.StatusGone:
+	case isAbsent(p.status):
 	case p.status >= http.StatusBadRequest:
 		p.gap = GapFetchFailed
 	case p.status >= http.StatusMultipleChoices:
 		location := response.Header.Get("Location")
-		if exactTarget = redirectTarget(requested, location); exactTarget != "" {
+		if exactTarget = weburl.Redirect(requested, location); exactTarget != "" {
 			p.target = string(r.params.Drop([]byte(exactTarget)))
 			p.location = p.target
 		} else if hasScheme.MatchString(location) && !strings.HasPrefix(strings.ToLower(location), "http") {
@@ -139,13 +139,6 @@ func (r *run) interpret(p *page, requested string, response fetch.Response, err 
 }
 
 var credentials = regexp.MustCompile(`//[^/?#]*@`)
-
-func redirectTarget(from, location string) string {
-	if target, ok := weburl.NewBase(from, nil).Append(nil, []byte(location)); ok && location != "" {
-		return string(target)
-	}
-	return ""
-}
 
 func validatorsOf(response fetch.Response) validators {
 	keep := func(name string) string {

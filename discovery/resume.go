@@ -46,6 +46,9 @@ func (r *run) resume() {
 		}
 	}
 	for _, file := range r.files {
+		if a := file.answer; a != nil && a.redirect != "" {
+			r.want(a.redirect, file.declared, file.nesting+1)
+		}
 		for entry := range file.entries.All() {
 			r.followEntry(entry)
 		}

@@ -35,6 +35,7 @@ type run struct {
 	home          *origin // nil until the start URL's redirects have ended
 	origins       map[string]*origin
 	prefetched    map[string]*page // answers that were fetched for another purpose
+	arrival       sync.Cond        // a page is no longer being fetched
 	frontier      frontier
 	traps         traps
 	sitemaps      sitemapQueue
@@ -64,7 +65,7 @@ func newRun(ctx context.Context, m *Mapper, request Request, options Options) *r
 		origins: map[string]*origin{}, prefetched: map[string]*page{}, passed: map[id]GapReason{}, bounced: map[id]bool{},
 	}
 	typed, _ := weburl.Split(request.URL)
-	r.typed, r.drained.L = newOrigin(typed), &r.mu
+	r.typed, r.drained.L, r.arrival.L = newOrigin(typed), &r.mu, &r.mu
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	r.session = m.Client.NewSession(fetch.SessionConfig{
 		StartURL: request.URL, Header: options.Header, TrustStart: options.TrustStart, Subdomains: request.IncludeSubdomains,

@@ -21,6 +21,9 @@ const entryBatch = 512
 // readSitemap is the task of reading one sitemap file.
 func (r *run) readSitemap(file *sitemapFile) {
 	reader := &sitemapReader{run: r, file: file, base: weburl.NewBase(file.url, nil)}
+	r.mu.Lock()
+	reader.isRedirectedGuess = !file.declared && file.nesting > 0
+	r.mu.Unlock()
 	answer := &sitemapAnswer{}
 	passed := !r.mayRead(file)
 	if !passed {
@@ -66,47 +69,22 @@ func (r *run) mayRead(file *sitemapFile) bool {
 	if file.declared || !inScope {
 		return true
 	}
-	if file.nesting > 0 && (glob.MatchURL(r.filter.exclude, file.url) || r.isReadPage(file.url)) {
+	if file.nesting > 0 && (glob.MatchURL(r.filter.exclude, file.url) || r.provesToBePage(file.url)) {
 		return false
 	}
 	_, path := weburl.Split(file.url)
 	return o.rules.Allows(path) && (o.robotsErr == nil || !o.closed)
 }
 
-func (r *run) isReadPage(url string) bool {
-	index, known := r.urls.Find([]byte(url))
-	if !known {
-		return false
-	}
-	v := r.visitOf(r.resolve(id(index)))
-	return v != nil && (v.title != "" || len(v.links) > 0 || v.node == r.startPage())
-}
-
-// pageFromSitemapFile saves a second request for a sitemap that a page links
-// to. It needs mu, and lets go of it while that file is being read.
-func (r *run) pageFromSitemapFile(url string) *page {
-	file := r.fileIndex[url]
-	if read := r.sitemaps.reading[file]; read != nil {
-		r.mu.Unlock()
-		<-read
-		r.mu.Lock()
-	}
-	if file == nil || file.answer == nil {
-		return nil
-	}
-	if a := file.answer; a.format != "" || a.status == http.StatusNotFound {
-		return &page{url: url, visit: visit{status: a.status, validators: a.validators}}
-	}
-	return nil
-}
-
 // A sitemapReader passes one file's entries into the map as they arrive.
 type sitemapReader struct {
 	*run
-	file *sitemapFile
-	base *weburl.Base
+	file              *sitemapFile
+	base              *weburl.Base
+	isRedirectedGuess bool
 
 	answer    *sitemapAnswer
+	asPage    *page // the body, if it may be wanted as a page
 	batch     entries
 	waiting   entries // for their origins' verdicts, which take requests of their own
 	undecided map[*origin]bool
@@ -150,6 +128,7 @@ func (s *sitemapReader) fetch() *sitemapAnswer {
 		return s.recall(earlier)
 	}
 	s.interpret(response, err)
+	s.offerAsPage(response, err)
 	return s.answer
 }
 
@@ -171,7 +150,7 @@ func (s *sitemapReader) interpret(response fetch.Response, err error) {
 		a.gap = GapSitemapFailed
 	case a.status >= http.StatusBadRequest:
 	case a.status >= http.StatusMultipleChoices:
-		if a.redirect = redirectTarget(s.file.url, response.Header.Get("Location")); a.redirect != "" {
+		if a.redirect = weburl.Redirect(s.file.url, response.Header.Get("Location")); a.redirect != "" {
 			a.problem = ""
 		}
 	default:
@@ -179,7 +158,8 @@ func (s *sitemapReader) interpret(response fetch.Response, err error) {
 	}
 }
 
-func (s *sitemapReader) parse(_ fetch.Response, body io.Reader) error {
+func (s *sitemapReader) parse(response fetch.Response, body io.Reader) error {
+	body = s.copyIfPage(response, body)
 	s.open()
 	s.answer = &sitemapAnswer{}
 	var url, details []byte

@@ -23,6 +23,7 @@ type sitemapQueue struct {
 	waiting  []*sitemapFile
 	unread   int       // waiting, or being read
 	guessing []*origin // whose first guesses have yet to be judged
+	held     []id      // pages that may then be guessed too
 	reading  map[*sitemapFile]chan struct{}
 }
 
@@ -65,10 +66,10 @@ func (r *run) want(url string, declared bool, nesting int) *sitemapFile {
 		return nil
 	case file != nil && (file.declared || !declared):
 	case file != nil:
-		r.wanted(url, true, nesting)
-		if a := file.answer; a != nil && a.status == 0 && a.gap == "" { // it was passed over as a guess
+		if file.passedOver() {
 			r.sitemaps.push(file)
-		} else if a != nil && a.redirect != "" {
+		}
+		if a := r.wanted(url, true, nesting).answer; a != nil && a.redirect != "" {
 			r.want(a.redirect, true, file.nesting+1)
 		}
 	case len(url) > weburl.MaxLength || nesting > maxNesting:
@@ -138,7 +139,10 @@ func (r *run) guessFurther() {
 			}
 		}
 	}
-	r.sitemaps.guessing = nil
+	for _, n := range r.sitemaps.held {
+		r.frontier.push(n, r.url(n))
+	}
+	r.sitemaps.guessing, r.sitemaps.held = nil, nil
 }
 
 // appendLoosely resolves an address in a sitemap or robots.txt. One that starts

@@ -62,10 +62,11 @@ type node struct {
 	listed     bool
 
 	// The rest is a run's working memory, and not in the log.
-	queued  bool
-	crossed bool   // a page of another shape links here
-	shape   uint32 // 0 until something links here
-	stamp   int32  // finds the links that a page repeats
+	queued   bool
+	fetching bool
+	crossed  bool   // a page of another shape links here
+	shape    uint32 // 0 until something links here
+	stamp    int32  // finds the links that a page repeats
 }
 
 // kind is what the scope and the filters make of a URL. The values are stored.
@@ -141,6 +142,11 @@ type sitemapFile struct {
 	entries  bulk.List[link]
 	answer   *sitemapAnswer // nil until read
 	bounced  bool           // a run has asked for it again
+}
+
+// passedOver reports whether the file was a guess that was not requested.
+func (f *sitemapFile) passedOver() bool {
+	return f.answer != nil && f.answer.status == 0 && f.answer.gap == ""
 }
 
 type sitemapAnswer struct {

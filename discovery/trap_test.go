@@ -171,6 +171,25 @@ func TestAnEndlessSpaceOfWordsDoesNotStarveTheRest(t *testing.T) {
 	}
 }
 
+func TestAnEndlessSpaceDoesNotStarveItsNeighbour(t *testing.T) {
+	for list, links := range map[string]space{
+		"/s?page=": facets,
+		"/list": func(u *url.URL) []string {
+			return []string{u.Path + "1", u.Path + "2", u.Path + "3"}
+		},
+	} {
+		r := routes{"/": page("/s", list+"0"), "*": func(w http.ResponseWriter, r *http.Request) { page(links(r.URL)...)(w, r) }}
+		for i := range 10 {
+			r[fmt.Sprint(list, i)] = page(fmt.Sprint(list, i+1))
+		}
+		s := serve(t, r)
+		s.config.Concurrency = 1
+		if result := s.run(t, discovery.Request{MaxPages: new(200)}); rowOf(result, list+"10").URL == "" {
+			t.Errorf("%s was starved", list)
+		}
+	}
+}
+
 func TestASitemapURLIsNoTrap(t *testing.T) {
 	var urls []string
 	r := routes{"/": page("/x/")}

@@ -14,6 +14,7 @@ func (r *run) visit(n id, url string) {
 	_, path := weburl.Split(url)
 
 	r.mu.Lock()
+	r.awaitSitemapFile(url)
 	p := r.prefetched[url]
 	delete(r.prefetched, url)
 	switch {
@@ -29,11 +30,17 @@ func (r *run) visit(n id, url string) {
 		r.spent--
 		r.mu.Unlock()
 		return
+	case len(r.sitemaps.guessing) > 0 && slices.Contains(usualPaths, path):
+		r.sitemaps.held = append(r.sitemaps.held, n)
+		r.spent--
+		r.mu.Unlock()
+		return
 	case p == nil:
 		if p = r.pageFromSitemapFile(url); p != nil {
 			r.spent-- // sitemaps do not count
 		}
 	}
+	r.node(n).fetching = true
 	r.mu.Unlock()
 
 	if p == nil {
@@ -41,7 +48,11 @@ func (r *run) visit(n id, url string) {
 	}
 	if p != nil {
 		r.keepWhole(n, p)
+		return
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.arrived(n)
 }
 
 // pass leaves a page unread after all. It needs mu.
@@ -68,6 +79,7 @@ func (r *run) keepWhole(n id, p *page) {
 // keep adds a page to the map. If it returns origins, the links to them are
 // left out, and the page counts as unread until it is kept again. It needs mu.
 func (r *run) keep(n id, p *page) (undecided map[*origin]bool) {
+	r.arrived(n)
 	if p.gap == GapBlocked && p.status == 0 {
 		r.pass(n, GapBlocked)
 		p.release()

@@ -53,6 +53,9 @@ func TestEncodings(t *testing.T) {
 		"a charset as label":    {label: "UTF-8", body: page, want: page},
 		"a gzipped file":        {label: "gzip", body: pack("gzip", zipped), want: zipped},
 		"cut short":             {label: "gzip", body: zipped[:len(zipped)/2], fault: "damaged"},
+		"zlib, called gzip":     {label: "gzip", body: pack("zlib", page), want: page},
+		"a line end first":      {label: "gzip", body: "\r\n" + zipped, want: page},
+		"a damaged start":       {label: "gzip", body: zipped[1:], fault: "damaged"},
 		"not asked for":         {label: "br", body: "\x1b\x03\x00\xf8\x25", fault: "encoding br"},
 		"too many layers":       {label: "gzip,gzip,gzip,gzip", body: zipped, fault: "too many"},
 	} {

@@ -5,7 +5,6 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -39,7 +38,24 @@ func (j *cookieJar) store(u *url.URL, resp *http.Response) {
 		j.jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // it never fails
 		j.known = map[cookieID]bool{}
 	}
-	j.jar.SetCookies(u, slices.DeleteFunc(resp.Cookies(), func(c *http.Cookie) bool { return !j.admit(u, c) }))
+	for _, line := range resp.Header["Set-Cookie"] {
+		if cookie := parseCookie(line); cookie != nil && j.admit(u, cookie) {
+			j.jar.SetCookies(u, []*http.Cookie{cookie})
+		}
+	}
+}
+
+// parseCookie returns a cookie with its name and value escaped, or nil. As they
+// stand, net/http refuses some that browsers keep, such as JSON or "cart[id]".
+func parseCookie(line string) *http.Cookie {
+	pair, attributes, _ := strings.Cut(line, ";")
+	name, value, ok := strings.Cut(pair, "=")
+	if !ok || len(line) > maxCookieSize {
+		return nil
+	}
+	escape := func(text string) string { return url.QueryEscape(strings.Trim(text, " \t")) }
+	cookie, _ := http.ParseSetCookie(escape(name) + "=" + escape(value) + ";" + attributes)
+	return cookie
 }
 
 // admit reports whether there is room for a cookie, and counts it.
@@ -51,7 +67,7 @@ func (j *cookieJar) admit(u *url.URL, cookie *http.Cookie) bool {
 	if !strings.HasPrefix(id.path, "/") {
 		id.path = path.Dir(u.Path)
 	}
-	if len(cookie.Raw) > maxCookieSize || !j.known[id] && len(j.known) == maxCookies {
+	if !j.known[id] && len(j.known) == maxCookies {
 		return false
 	}
 	j.known[id] = true
@@ -69,11 +85,7 @@ func (j *cookieJar) header(u *url.URL) string {
 	var pairs []string
 	size := 0
 	for _, cookie := range jar.Cookies(u) {
-		// Cookie.String would add quotes that the server never sent.
-		pair := cookie.Name + "=" + cookie.Value
-		if cookie.Quoted {
-			pair = cookie.Name + `="` + cookie.Value + `"`
-		}
+		pair, _ := url.QueryUnescape(cookie.Name + "=" + cookie.Value) // parseCookie escaped it
 		if size += len(pair) + len("; "); size > maxCookieHeader {
 			break
 		}

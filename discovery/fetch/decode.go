@@ -23,6 +23,8 @@ const (
 	maxEncodings  = 3
 )
 
+var compressions = []string{"gzip", "x-gzip", "zstd", "deflate", "br", "compress"}
+
 var decoders = sync.Pool{New: func() any { return &decoder{packed: bufio.NewReaderSize(nil, 32<<10)} }}
 
 // decode undoes the encodings that Content-Encoding headers name, and calls read.
@@ -73,6 +75,10 @@ func (d *decoder) Read(p []byte) (n int, err error) {
 }
 
 func (d *decoder) open() (io.Reader, error) {
+	// Scripts print stray line ends before their gzip data.
+	if head := d.peek(16); bytes.HasPrefix(bytes.TrimSpace(head), []byte(gzipMagic)) {
+		_, _ = d.packed.Discard(bytes.Index(head, []byte(gzipMagic)))
+	}
 	switch {
 	case d.startsWith(gzipMagic):
 		err := d.gzip.Reset(d.packed)
@@ -80,14 +86,16 @@ func (d *decoder) open() (io.Reader, error) {
 		return &d.gzip, err
 	case d.startsWith(zstdMagic):
 		return d.openZstd()
-	case d.label != "deflate" && d.label != "br" && d.label != "compress", d.looksLikeText():
+	case !slices.Contains(compressions, d.label), d.looksLikeText():
 		return d.packed, nil
-	case d.label != "deflate":
+	case d.label == "br" || d.label == "compress":
 		return nil, &failure{result: ResultBroken, message: "the body has the encoding " + d.label + ", which was not asked for"}
 	case d.hasZlibHeader():
 		return zlib.NewReader(d.packed)
+	case d.label == "deflate":
+		return flate.NewReader(d.packed), nil
 	}
-	return flate.NewReader(d.packed), nil
+	return nil, gzip.ErrHeader
 }
 
 func (d *decoder) openZstd() (_ io.Reader, err error) {

@@ -35,12 +35,9 @@ func (s *Session) Robots(ctx context.Context, origin string, limit int) (body []
 		case resp.Status/100 == 2:
 			return body, false, nil
 		}
-		location := resp.Header.Get("Location")
-		next, ok := weburl.NewBase(url, nil).Append(nil, []byte(location))
-		if resp.Status/100 != 3 || location == "" || !ok {
+		if url = weburl.Redirect(url, resp.Header.Get("Location")); resp.Status/100 != 3 || url == "" {
 			break
 		}
-		url = string(next)
 	}
 	return nil, false, nil
 }

@@ -164,3 +164,18 @@ func TestRobots(t *testing.T) {
 		t.Errorf("got %v, want status 503", err)
 	}
 }
+
+func TestCookiesGoBackAsTheyCame(t *testing.T) {
+	for _, cookie := range []string{`a={"ok":[1, 2]}`, `cart[id]=1`, `a="b c"`, `a=café`, `a=1+%20=\`, `a=`} {
+		site := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Set-Cookie", cookie+" ; Path=/")
+			_, _ = w.Write([]byte(r.Header.Get("Cookie")))
+		})
+		session := newSession(t, site.config())
+		for _, want := range []string{"", cookie} {
+			if _, got, err := get(t, session, "http://example.com/"); err != nil || got != want {
+				t.Errorf("sent %q with error %v, want %q", got, err, want)
+			}
+		}
+	}
+}

@@ -139,8 +139,11 @@ var characterReference = regexp.MustCompile(`&#(\d+);`)
 func encodeQuery(query []byte, enc encoding.Encoding) []byte {
 	// This encoder has a substitute for every character, so it cannot fail.
 	encoded, _ := encoding.HTMLEscapeUnsupported(enc.NewEncoder()).Bytes(bytes.Clone(query))
-	var escaped []byte
-	for _, c := range characterReference.ReplaceAll(encoded, []byte("%26%23${1}%3B")) {
+	return escapeHighBytes(characterReference.ReplaceAll(encoded, []byte("%26%23${1}%3B")))
+}
+
+func escapeHighBytes(text []byte) (escaped []byte) {
+	for _, c := range text {
 		if c >= utf8.RuneSelf {
 			escaped = appendEscape(escaped, c)
 		} else {

@@ -11,6 +11,7 @@ package weburl
 import (
 	"errors"
 	"strings"
+	"unicode/utf8"
 )
 
 // The errors never quote the URL, because it may hold a password.
@@ -37,6 +38,20 @@ func Parse(raw string) (string, error) {
 		return raw, nil
 	}
 	return string(url), nil
+}
+
+// Redirect returns the normalised URL to which a Location header leads from
+// another, or "" if it leads to none. Bytes that are not UTF-8 are escaped as
+// they are, as in a browser: they are the server's own name for the page.
+func Redirect(from, location string) string {
+	ref := []byte(location)
+	if !utf8.Valid(ref) {
+		ref = escapeHighBytes(ref)
+	}
+	if target, ok := NewBase(from, nil).Append(nil, ref); ok && location != "" {
+		return string(target)
+	}
+	return ""
 }
 
 // HasCredentials reports whether an absolute URL, valid or not, has a user

@@ -178,3 +178,14 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestRedirect(t *testing.T) {
+	for location, want := range map[string]string{
+		"b#c": "http://example.com/a/b", "/café": "http://example.com/caf%C3%A9",
+		"/caf\xe9?\xe9": "http://example.com/caf%E9?%E9", "": "", "mailto:a@example.com": "",
+	} {
+		if got := weburl.Redirect("http://example.com/a/", location); got != want {
+			t.Errorf("%q leads to %q, want %q", location, got, want)
+		}
+	}
+}
