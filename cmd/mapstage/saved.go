@@ -7,14 +7,6 @@ import (
 	"github.com/mapstage/mapstage/planner"
 )
 
-// reportCommands are the commands that work on saved maps.
-type reportCommands struct {
-	Plan   planCmd   `cmd:"" help:"Give every row of a saved map a disposition."`
-	Diff   diffCmd   `cmd:"" help:"Compare two saved maps, or two plan reports."`
-	Audit  auditCmd  `cmd:"" help:"Find orphans, broken links and bad sitemap entries."`
-	Export exportCmd `cmd:"" help:"Turn a saved map into CSV, a sitemap or a tree."`
-}
-
 func readMap(con *console, name string) (*planner.Map, error) {
 	saved, err := readFile(con, name, planner.ReadMap)
 	if err == nil {
