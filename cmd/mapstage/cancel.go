@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mapstage/mapstage/cmd/internal/settings"
+	"github.com/mapstage/mapstage/planner/printable"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -27,7 +28,7 @@ func (c *cancelCmd) Run(ctx context.Context, con *console) error {
 			return err
 		}
 		if done.Status == stage.StatusCancelled {
-			con.notef("Job %s is cancelled, with %s published.", c.ID, counted(done.Total, "URL"))
+			con.notef("Job %s is cancelled, with %s published.", c.ID, printable.Count(done.Total, "URL"))
 		} else {
 			con.notef("Job %s had already ended: %s.", c.ID, done.Status)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner"
 	"github.com/mapstage/mapstage/planner/export"
+	"github.com/mapstage/mapstage/planner/printable"
 )
 
 type exportCmd struct {
@@ -54,7 +55,7 @@ func noteOmissions(con *console, saved *planner.Map) {
 		malformed--
 	}
 	if malformed > 0 {
-		con.notef("Left out %s with no well-formed URL, which mapstage plan shows as malformed.", counted(malformed, "row"))
+		con.notef("Left out %s with no well-formed URL, which mapstage plan shows as malformed.", printable.Count(malformed, "row"))
 	}
 	switch {
 	case saved.Summary.Coverage == discovery.Partial:
@@ -84,7 +85,7 @@ func (c *exportCmd) sitemap(con *console, saved *planner.Map) error {
 	if err != nil {
 		return err
 	}
-	con.notef("The sitemap lists %s. Left out: %s.", counted(sitemap.Listed, "URL"), cmp.Or(tally(sitemap.LeftOut), "none"))
+	con.notef("The sitemap lists %s. Left out: %s.", printable.Count(sitemap.Listed, "URL"), cmp.Or(tally(sitemap.LeftOut), "none"))
 	if sitemap.Listed == 0 {
 		con.notef("Do not publish it: the protocol asks for one URL at least.")
 	} else if saved.Format != planner.FormatJSON {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/mapstage/mapstage/planner/printable"
 )
 
 // progress is a line on stderr that a running map keeps up to date. The zero value shows nothing.
@@ -26,7 +28,7 @@ func newProgress(con *console, format resultFormat) progress {
 func (p progress) show(listed, fetched, frontier int) {
 	if p.bar != nil {
 		p.bar.Describe(fmt.Sprintf("%s, %s fetched, %s waiting",
-			counted(listed, "URL"), humanize.Comma(int64(fetched)), humanize.Comma(int64(frontier))))
+			printable.Count(listed, "URL"), humanize.Comma(int64(fetched)), humanize.Comma(int64(frontier))))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mapstage/mapstage/cmd/internal/settings"
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner/printable"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -92,7 +93,7 @@ func (c *submitCmd) publish(ctx context.Context, con *console, client *stage.Cli
 		}
 		if failure != nil {
 			if len(requests) > 1 {
-				con.notef("Only %d of %s were published; `mapstage jobs` lists them.", len(ids), counted(len(requests), "request"))
+				con.notef("Only %d of %s were published; `mapstage jobs` lists them.", len(ids), printable.Count(len(requests), "request"))
 			}
 			if _, invalid := errors.AsType[*discovery.Error](failure); invalid || errors.Is(failure, stage.ErrIDInUse) {
 				return nil, out.refuse(discovery.Request{}, failure)
@@ -125,7 +126,7 @@ func (c *submitCmd) printResults(ctx context.Context, con *console, client *stag
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %s failed", failed, counted(len(ids), "job"))
+		return fmt.Errorf("%d of %s failed", failed, printable.Count(len(ids), "job"))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/planner"
+	"github.com/mapstage/mapstage/planner/printable"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -36,7 +37,7 @@ func (c *submitCmd) sendPlan(ctx context.Context, con *console) error {
 		if err != nil {
 			return err
 		}
-		con.notef("Sent %s to %s.", counted(done.Total, "URL"), c.NATS.Names().Plan(done.ID))
+		con.notef("Sent %s to %s.", printable.Count(done.Total, "URL"), c.NATS.Names().Plan(done.ID))
 		_, err = fmt.Fprintln(con.stdout, done.ID)
 		return err
 	})

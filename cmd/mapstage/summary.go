@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner/printable"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -28,7 +29,7 @@ func summarize(con *console, done *stage.Completion) error {
 	if done.Origin != "" {
 		place = " on " + done.Origin
 	}
-	con.notef("%s%s in %s: %s", counted(done.Total, "URL"), place, done.FinishedAt.Sub(done.StartedAt).Round(time.Millisecond), verdict)
+	con.notef("%s%s in %s: %s", printable.Count(done.Total, "URL"), place, done.FinishedAt.Sub(done.StartedAt).Round(time.Millisecond), verdict)
 	for _, gap := range done.Gaps {
 		con.notef("  %s (%s): %s", gap.Reason, humanize.Comma(int64(gap.Count)), gap.Message)
 		for _, example := range gap.Examples[:min(len(gap.Examples), examplesShown)] {
@@ -49,14 +50,6 @@ func summarize(con *console, done *stage.Completion) error {
 		con.notef("Note: %s", note)
 	}
 	return nil
-}
-
-// counted gives "1 URL" or "1,000 URLs".
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
 }
 
 // tally gives "3 excluded, 1 otherOrigin".

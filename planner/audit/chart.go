@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/mapstage/mapstage/planner/printable"
 )
 
 // lastClicksBar holds all URLs from that many clicks on.
@@ -51,5 +53,5 @@ func clicksLabel(clicks int) string {
 	case lastClicksBar:
 		return strconv.Itoa(clicks) + " or more"
 	}
-	return counted(clicks, "click")
+	return printable.Count(clicks, "click")
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/mapstage/mapstage/discovery"
+	"github.com/mapstage/mapstage/planner/printable"
 )
 
 // section is one list of findings, as every format presents it.
@@ -115,11 +115,11 @@ func describeProblems(f *Finding) string {
 func (r *Report) verdict() string {
 	switch {
 	case r.troubled == 1:
-		return fmt.Sprintf("1 of %s needs attention", counted(r.Total, "URL"))
+		return fmt.Sprintf("1 of %s needs attention", printable.Count(r.Total, "URL"))
 	case r.troubled > 1:
-		return fmt.Sprintf("%s of %s need attention", comma(r.troubled), counted(r.Total, "URL"))
+		return fmt.Sprintf("%s of %s need attention", comma(r.troubled), printable.Count(r.Total, "URL"))
 	case r.Conclusive:
-		return "No fault in " + counted(r.Total, "URL")
+		return "No fault in " + printable.Count(r.Total, "URL")
 	}
 	return "No fault was proven in the part that was read"
 }
@@ -135,9 +135,7 @@ func (r *Report) coverage() string {
 	} else if r.Filtered {
 		kind = "partial and filtered"
 	}
-	return fmt.Sprintf("The map is %s: %s went unread, so there may be more to find.", kind, counted(r.UnreadPages, "known page"))
+	return fmt.Sprintf("The map is %s: %s went unread, so there may be more to find.", kind, printable.Count(r.UnreadPages, "known page"))
 }
 
 func comma(n int) string { return humanize.Comma(int64(n)) }
-
-func counted(n int, noun string) string { return comma(n) + " " + english.PluralWord(n, noun, "") }

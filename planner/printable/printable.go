@@ -1,4 +1,5 @@
-// Package printable keeps text from sites and users from acting on a terminal.
+// Package printable prepares text for a person to read. Above all, it keeps text
+// from sites and users from acting on a terminal.
 package printable
 
 import (

@@ -25,3 +25,8 @@ func TestText(t *testing.T) {
 		}
 	}
 }
+
+func ExampleCount() {
+	fmt.Println(printable.Count(0, "URL"), printable.Count(1, "URL"), printable.Count(1000, "URL"))
+	// Output: 0 URLs 1 URL 1,000 URLs
+}
