@@ -16,8 +16,8 @@ import (
 	"github.com/mapstage/mapstage/planner/internal/document"
 )
 
-// MaxPolicySize is the most bytes that a policy may have.
-const MaxPolicySize = 1 << 20
+// maxPolicySize is the most bytes that a policy may have.
+const maxPolicySize = 1 << 20
 
 // Policy says which rows of a map to select. The zero value selects every
 // plain URL of the map's own origin.
@@ -52,8 +52,8 @@ const (
 // ParsePolicy reads a policy from JSON, checks it and fills in its defaults.
 // An unknown field is an error.
 func ParsePolicy(data []byte) (Policy, error) {
-	if len(data) > MaxPolicySize {
-		return Policy{}, invalidPolicy("it is larger than the limit of %d MiB", MaxPolicySize>>20)
+	if len(data) > maxPolicySize {
+		return Policy{}, invalidPolicy("it is larger than the limit of %d MiB", maxPolicySize>>20)
 	}
 	var policy Policy
 	decoder := json.NewDecoder(document.Text(bytes.NewReader(data)))
@@ -69,7 +69,7 @@ func ParsePolicy(data []byte) (Policy, error) {
 
 // ReadPolicy is ParsePolicy for a file.
 func ReadPolicy(r io.Reader) (Policy, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxPolicySize+1))
+	data, err := io.ReadAll(io.LimitReader(r, maxPolicySize+1))
 	if err != nil {
 		return Policy{}, err
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // Consumer is a downstream stage: it hands the URLs to crawl, and then each
@@ -81,10 +83,7 @@ func (c Consumer) Run(ctx context.Context, js jetstream.JetStream) error {
 			lastProblem = err.Error()
 			c.Logger.Warn("waiting for the result stream", "stream", c.Names.ResultStream(), "error", err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pullWait / 4):
-		}
+		_ = wait.For(ctx, pullWait/4)
 	}
 }
 

@@ -22,8 +22,7 @@ import (
 	"github.com/mapstage/mapstage/stage/metrics"
 )
 
-// DefaultMaxMaps is the default of Config.MaxMaps.
-const DefaultMaxMaps = 16
+const defaultMaxMaps = 16
 
 // How long a client may take, and how long answers under way get at shutdown.
 const (
@@ -46,7 +45,7 @@ type Config struct {
 	// Keys are the bearer keys for /v1/. One given as read:KEY may only map and
 	// read. With none, /v1/ answers only programs on this machine.
 	Keys []string
-	// MaxMaps is how many calls of POST /v1/map may run at once. Default: DefaultMaxMaps.
+	// MaxMaps is how many calls of POST /v1/map may run at once. Default: 16.
 	MaxMaps int
 	// Log defaults to slog.Default().
 	Log *slog.Logger
@@ -68,7 +67,7 @@ func Serve(ctx context.Context, listener net.Listener, config Config) error {
 	}
 	config.Log = cmp.Or(config.Log, slog.Default())
 	address, isTCP := listener.Addr().(*net.TCPAddr)
-	d := &door{Config: config, mapSlots: make(chan struct{}, cmp.Or(config.MaxMaps, DefaultMaxMaps))}
+	d := &door{Config: config, mapSlots: make(chan struct{}, cmp.Or(config.MaxMaps, defaultMaxMaps))}
 	server := &http.Server{
 		Handler:        d.routes(access{keys: keys, loopback: isTCP && address.IP.IsLoopback()}),
 		BaseContext:    func(net.Listener) context.Context { return ctx },

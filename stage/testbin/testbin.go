@@ -1,4 +1,7 @@
 // Package testbin builds this module's programs for tests that run them as a user would.
+//
+// It is not for use outside this module. It cannot be internal, because tests
+// under cmd, stage and configs all import it.
 package testbin
 
 import (
