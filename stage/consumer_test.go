@@ -19,6 +19,7 @@ import (
 	"github.com/mapstage/mapstage/discovery"
 	"github.com/mapstage/mapstage/stage"
 	"github.com/mapstage/mapstage/stage/embedded"
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 )
 
 // downstream is a broker whose result stream a test fills by hand, and the
@@ -32,11 +33,7 @@ type downstream struct {
 
 func newDownstream(t *testing.T) *downstream {
 	t.Parallel()
-	server, err := embedded.Start(embedded.Config{Listen: "127.0.0.1:0", DataDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
+	server := stagetest.StartBroker(t, embedded.Config{})
 	d := &downstream{t: t, server: server, calls: make(chan string, 1000)}
 	d.js = d.connect()
 	d.createStream()
@@ -50,14 +47,7 @@ func (d *downstream) check(err error) {
 	}
 }
 
-func (d *downstream) connect() jetstream.JetStream {
-	conn, err := d.server.Connect()
-	d.check(err)
-	d.t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	d.check(err)
-	return js
-}
+func (d *downstream) connect() jetstream.JetStream { return stagetest.Connect(d.t, d.server) }
 
 func (d *downstream) createStream() {
 	_, err := d.js.CreateStream(d.t.Context(), jetstream.StreamConfig{

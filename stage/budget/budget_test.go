@@ -16,19 +16,10 @@ import (
 
 	"github.com/mapstage/mapstage/discovery/fetch"
 	"github.com/mapstage/mapstage/stage/embedded"
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 )
 
 const bucketName = "HOSTS"
-
-func startBroker(t *testing.T, listen string) *embedded.Server {
-	t.Helper()
-	server, err := embedded.Start(embedded.Config{Listen: listen, DataDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	return server
-}
 
 // join returns the budget of one more worker, with a connection of its own.
 func join(t *testing.T, server *embedded.Server) *Budget {
@@ -48,15 +39,6 @@ func join(t *testing.T, server *embedded.Server) *Budget {
 	}
 	t.Cleanup(b.Close)
 	return b
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 // wantOneRate lets each worker take its turns at once. However slow the
@@ -85,14 +67,14 @@ func wantOneRate(t *testing.T, host string, interval time.Duration, turns int, w
 
 func TestWorkersKeepOneRate(t *testing.T) {
 	t.Parallel()
-	server := startBroker(t, "127.0.0.1:0")
+	server := stagetest.StartBroker(t, embedded.Config{})
 	workers := []*Budget{join(t, server), join(t, server), join(t, server)}
 	wantOneRate(t, "example.com", 10*time.Millisecond, 30, workers...)
 	wantOneRate(t, "crawl-delay.test", 200*time.Millisecond, 2, workers...)
 	for _, odd := range []string{"::1", "a.*.>..b", strings.Repeat("long.", 1500)} {
 		wantOneRate(t, odd, time.Millisecond, 1, workers...)
 	}
-	eventually(t, "spent slices are forgotten", func() bool {
+	stagetest.Eventually(t, "spent slices are forgotten", func() bool {
 		workers[0].mu.Lock()
 		defer workers[0].mu.Unlock()
 		return len(workers[0].slices) == 0
@@ -117,7 +99,7 @@ func TestSlicesFollowEachOtherWithNoGap(t *testing.T) {
 
 func TestACancelledWaitKeepsItsTurn(t *testing.T) {
 	t.Parallel()
-	b := join(t, startBroker(t, "127.0.0.1:0"))
+	b := join(t, stagetest.StartBroker(t, embedded.Config{}))
 	start := time.Now()
 	if err := b.Wait(t.Context(), "example.com", time.Minute); err != nil {
 		t.Fatal(err)
@@ -156,7 +138,7 @@ func TestRetryAfterReachesEveryWorker(t *testing.T) {
 		return err
 	}
 
-	server := startBroker(t, "127.0.0.1:0")
+	server := stagetest.StartBroker(t, embedded.Config{})
 	told, uncapped, withSlice := join(t, server), join(t, server), join(t, server)
 	if err := errors.Join(get(uncapped, 0, "/"), get(withSlice, 1000, "/")); err != nil {
 		t.Fatal(err)
@@ -168,7 +150,7 @@ func TestRetryAfterReachesEveryWorker(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	for b, rate := range map[*Budget]float64{uncapped: 0, withSlice: 1000, join(t, server): 40} {
-		eventually(t, "the pause arrives", func() bool { return !b.PausedUntil("example.com").IsZero() })
+		stagetest.Eventually(t, "the pause arrives", func() bool { return !b.PausedUntil("example.com").IsZero() })
 		if err := get(b, rate, "/"); !errors.Is(err, fetch.ErrBlocked) {
 			t.Errorf("at rate %v: got %v", rate, err)
 		}
@@ -180,7 +162,7 @@ func TestRetryAfterReachesEveryWorker(t *testing.T) {
 
 func TestTheBucketIsMadeAgainAfterABrokerRestart(t *testing.T) {
 	t.Parallel()
-	server := startBroker(t, "127.0.0.1:0")
+	server := stagetest.StartBroker(t, embedded.Config{})
 	a, b := join(t, server), join(t, server)
 	wantOneRate(t, "example.com", 10*time.Millisecond, 10, a, b)
 
@@ -191,25 +173,25 @@ func TestTheBucketIsMadeAgainAfterABrokerRestart(t *testing.T) {
 		t.Errorf("with no broker: error %v after %v, want a slow turn", err, time.Since(start))
 	}
 
-	startBroker(t, address)
-	eventually(t, "both are back", func() bool {
+	stagetest.StartBroker(t, embedded.Config{Listen: address})
+	stagetest.Eventually(t, "both are back", func() bool {
 		_, err := a.js.KeyValue(t.Context(), bucketName)
 		return err == nil && !a.away.Load() && !b.away.Load() && b.js.Conn().Flush() == nil
 	})
 	wantOneRate(t, "example.com", 10*time.Millisecond, 10, a, b)
 	a.Pause("example.com", time.Now().Add(time.Minute))
-	eventually(t, "a pause arrives", func() bool { return !b.PausedUntil("example.com").IsZero() })
+	stagetest.Eventually(t, "a pause arrives", func() bool { return !b.PausedUntil("example.com").IsZero() })
 }
 
 func TestAFailedBookingMakesTheBucketAgain(t *testing.T) {
 	t.Parallel()
-	b := join(t, startBroker(t, "127.0.0.1:0"))
+	b := join(t, stagetest.StartBroker(t, embedded.Config{}))
 	if err := b.js.DeleteKeyValue(t.Context(), bucketName); err != nil {
 		t.Fatal(err)
 	}
 	if err := b.Wait(t.Context(), "example.com", time.Millisecond); err != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the bucket is back", func() bool { return !b.away.Load() })
+	stagetest.Eventually(t, "the bucket is back", func() bool { return !b.away.Load() })
 	wantOneRate(t, "example.com", time.Millisecond, 1, b)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mapstage/mapstage/stage/embedded"
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 )
 
 func Example() {
@@ -37,21 +38,8 @@ func Example() {
 
 func start(t *testing.T, config embedded.Config) (*embedded.Server, jetstream.JetStream) {
 	t.Helper()
-	server, err := embedded.Start(config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	conn, err := server.Connect()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return server, js
+	server := stagetest.StartBroker(t, config)
+	return server, stagetest.Connect(t, server)
 }
 
 func TestDataOutlivesTheServer(t *testing.T) {

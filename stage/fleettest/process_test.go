@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 	"github.com/mapstage/mapstage/stage/testbin"
 )
 
@@ -113,7 +114,7 @@ func (p *process) exitCode() int {
 
 func (p *process) awaitReady() {
 	p.t.Helper()
-	eventually(p.t, p.health+" is ready", func() bool {
+	stagetest.Eventually(p.t, p.health+" is ready", func() bool {
 		p.signal(0)
 		_, ok := httpGet(p.health)
 		return ok
@@ -182,16 +183,6 @@ func freeAddress(t *testing.T) string {
 	}
 	t.Fatal("no port is free")
 	return ""
-}
-
-// eventually polls, as another process can give no other signal.
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }
 
 func check(t *testing.T, err error) {

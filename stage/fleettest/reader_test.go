@@ -13,6 +13,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 )
 
 // outsider publishes requests and reads results with nats.go alone. It shares
@@ -36,7 +38,7 @@ func connect(t *testing.T, urls string, options ...nats.Option) outsider {
 // acknowledgement the request is stored twice, which the stage must also bear.
 func (o outsider) submit(id, url string) {
 	o.t.Helper()
-	eventually(o.t, "request "+id+" is stored", func() bool {
+	stagetest.Eventually(o.t, "request "+id+" is stored", func() bool {
 		_, err := o.js.Publish(o.t.Context(), "map.request", fmt.Appendf(nil, `{"id": %q, "url": %q}`, id, url))
 		return err == nil
 	})
@@ -44,7 +46,7 @@ func (o outsider) submit(id, url string) {
 
 func (o outsider) stream(name string) (stream jetstream.Stream) {
 	o.t.Helper()
-	eventually(o.t, name+" answers", func() bool {
+	stagetest.Eventually(o.t, name+" answers", func() bool {
 		var err error
 		stream, err = o.js.Stream(o.t.Context(), name)
 		return err == nil && (stream.CachedInfo().Cluster == nil || stream.CachedInfo().Cluster.Leader != "")
@@ -55,7 +57,7 @@ func (o outsider) stream(name string) (stream jetstream.Stream) {
 // awaitIdle waits until every request is acknowledged.
 func (o outsider) awaitIdle() {
 	o.t.Helper()
-	eventually(o.t, "no request is left", func() bool { return o.stream("MAP_REQUESTS").CachedInfo().State.Msgs == 0 })
+	stagetest.Eventually(o.t, "no request is left", func() bool { return o.stream("MAP_REQUESTS").CachedInfo().State.Msgs == 0 })
 }
 
 // job is what the result stream holds for one id.

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 	"github.com/mapstage/mapstage/stage/testbin"
 )
 
@@ -95,7 +96,7 @@ func (s *sites) fetched() (pages, again int) {
 
 func (s *sites) awaitFetched(t *testing.T, want int) {
 	t.Helper()
-	eventually(t, fmt.Sprint(want, " pages are fetched"), func() bool {
+	stagetest.Eventually(t, fmt.Sprint(want, " pages are fetched"), func() bool {
 		pages, _ := s.fetched()
 		return pages >= want
 	})

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 )
 
 var soakJobs = flag.Int("soak", 2000, "the number of jobs in TestSoak")
@@ -66,7 +68,7 @@ func TestSoak(t *testing.T) {
 	runUpTo(*soakJobs)
 	var late footprint
 	defer func() { t.Logf("after %d jobs: %v", len(want), late) }()
-	eventually(t, "the worker is back where it was", func() bool {
+	stagetest.Eventually(t, "the worker is back where it was", func() bool {
 		late = w.settled()
 		return late.goroutines <= early.goroutines+5 && late.files <= early.files+2 && late.heapGoal <= early.heapGoal+4e6
 	})

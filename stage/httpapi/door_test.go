@@ -24,6 +24,7 @@ import (
 	"github.com/mapstage/mapstage/stage"
 	"github.com/mapstage/mapstage/stage/embedded"
 	"github.com/mapstage/mapstage/stage/httpapi"
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 	"github.com/mapstage/mapstage/stage/metrics"
 	"github.com/mapstage/mapstage/stage/worker"
 )
@@ -52,14 +53,7 @@ func (exposedListener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4zero} }
 func startDoor(t *testing.T, o options) *door {
 	t.Parallel()
 	d, log := &door{t: t}, slog.New(slog.DiscardHandler)
-	broker, err := embedded.Start(embedded.Config{Listen: "127.0.0.1:0", DataDir: t.TempDir()})
-	d.check(err)
-	t.Cleanup(broker.Close)
-	conn, err := broker.Connect()
-	d.check(err)
-	t.Cleanup(conn.Close)
-	d.js, err = jetstream.New(conn)
-	d.check(err)
+	d.js = stagetest.Connect(t, stagetest.StartBroker(t, embedded.Config{}))
 	d.jobs = stage.NewClient(d.js, stage.Names{})
 
 	fetching := fetch.Config{RetryDelay: time.Millisecond, StallTimeout: time.Hour}

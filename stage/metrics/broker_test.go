@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mapstage/mapstage/stage/embedded"
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 	"github.com/mapstage/mapstage/stage/metrics"
 )
 
@@ -22,16 +23,9 @@ type watchedBroker struct {
 
 func watchBroker(t *testing.T, maxBytes int64) *watchedBroker {
 	t.Helper()
-	server, err := embedded.Start(embedded.Config{Listen: "127.0.0.1:0", DataDir: t.TempDir()})
-	must(t, err)
-	t.Cleanup(server.Close)
-	conn, err := server.Connect()
-	must(t, err)
-	t.Cleanup(conn.Close)
-
-	b := &watchedBroker{server: server, metrics: metrics.New("test"), held: map[uint64]bool{}}
-	b.js, err = jetstream.New(conn)
-	must(t, err)
+	server := stagetest.StartBroker(t, embedded.Config{})
+	b := &watchedBroker{server: server, js: stagetest.Connect(t, server), metrics: metrics.New("test"), held: map[uint64]bool{}}
+	var err error
 	b.requests, err = b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "requests", Retention: jetstream.WorkQueuePolicy})
 	must(t, err)
 	b.results, err = b.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "results", MaxBytes: maxBytes})

@@ -13,23 +13,11 @@ import (
 
 	"github.com/mapstage/mapstage/stage/embedded"
 	"github.com/mapstage/mapstage/stage/internal/joblog"
+	"github.com/mapstage/mapstage/stage/internal/stagetest"
 )
 
 func newBroker(t *testing.T) (jetstream.JetStream, jetstream.Stream) {
-	server, err := embedded.Start(embedded.Config{Listen: "127.0.0.1:0", DataDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	conn, err := server.Connect()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn)
-	if err != nil {
-		t.Fatal(err)
-	}
+	js := stagetest.Connect(t, stagetest.StartBroker(t, embedded.Config{}))
 	stream, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "OUT", Subjects: []string{"map.*.*"}, Storage: jetstream.MemoryStorage})
 	if err != nil {
 		t.Fatal(err)
