@@ -50,11 +50,11 @@ http_maps: 16 # most maps at once for POST /v1/map
 # api_key: [change-me, "read:change-me-too"]
 
 slots: 128 # most jobs at once
-ack_wait: 30s # silence after which another worker takes a job over
 batch_size: 1000 # most URLs in a message
 # policy: /etc/mapstage/policy.json
 
-# These apply only when a worker creates the streams.
+# These apply only when a worker creates the streams and their consumer.
+ack_wait: 30s # silence after which another worker takes a job over
 retention: 168h
 replicas: 1
 # max_bytes: 20GiB

@@ -13,7 +13,7 @@ type Worker struct {
 	APIKey     []string `setting:"" group:"worker" name:"api-key" placeholder:"KEY" help:"Bearer keys for /v1/. One set as read:KEY may only map and read. With none, /v1/ answers on loopback only."`
 	HTTPMaps   Count    `setting:"" group:"worker" name:"http-maps" default:"16" help:"Most maps at once for POST /v1/map."`
 	Slots      Count    `setting:"" group:"worker" default:"128" help:"Most jobs at once."`
-	AckWait    Period   `setting:"" group:"worker" default:"30s" help:"How long a worker may be silent before another takes its job over."`
+	AckWait    Period   `setting:"" group:"worker" default:"30s" help:"How long a worker may be silent before another takes its job over, if this worker creates the consumer."`
 	BatchSize  Count    `setting:"" group:"worker" default:"1000" help:"Most URLs in a message."`
 	Retention  Period   `setting:"" group:"worker" default:"168h" help:"How long results are kept, in a stream that this worker creates."`
 	MaxBytes   Size     `setting:"" group:"worker" placeholder:"SIZE" help:"Most bytes in a result stream that this worker creates, such as 20GiB. Default: no limit."`
