@@ -180,7 +180,7 @@ func (s *Skimmer) addLink(href []byte) (added bool) {
 		return false
 	}
 	if links := s.page.Links; len(links) == cap(links) {
-		s.page.Links = slices.Grow(links, len(links)) // append grows a long list in small steps, with much garbage
+		s.page.Links = append(make([]Link, 0, max(2*len(links), 64)), links...) // append alone grows a long list in small steps, with much garbage
 	}
 	s.page.Links = append(s.page.Links, Link{Href: href})
 	return true
