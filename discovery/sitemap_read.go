@@ -16,7 +16,10 @@ import (
 
 // entryBatch is how many entries go into the map at a time: few enough to
 // show up promptly, many enough that mu is seldom taken.
-const entryBatch = 512
+const (
+	entryBatch    = 128
+	maxEntryBatch = 2048
+)
 
 // readSitemap is the task of reading one sitemap file.
 func (r *run) readSitemap(file *sitemapFile) {
@@ -211,23 +214,34 @@ func (s *sitemapReader) open() {
 }
 
 func (s *sitemapReader) add(url, details []byte) error {
-	if s.batch.add(url[:min(len(url), weburl.MaxLength+1)], details); len(s.batch.ends) < entryBatch {
+	if s.batch.add(url[:min(len(url), weburl.MaxLength+1)], details); len(s.batch.ends)%entryBatch != 0 {
 		return nil
 	}
-	s.flush()
+	// While another file has the lock, reading on is better than sleeping.
+	if !s.mu.TryLock() {
+		if len(s.batch.ends) < maxEntryBatch {
+			return nil
+		}
+		s.mu.Lock()
+	}
+	s.enterBatch()
+	s.mu.Unlock()
 	if len(s.waiting.text) > sitemap.MaxSize {
 		return sitemap.ErrTooLarge
 	}
 	return s.ctx.Err()
 }
 
-// flush adds the batch to the map.
 func (s *sitemapReader) flush() {
-	if len(s.batch.ends) == 0 {
-		return
+	if len(s.batch.ends) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.enterBatch()
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+}
+
+// enterBatch adds the batch to the map. It needs mu.
+func (s *sitemapReader) enterBatch() {
 	s.urls.Expect(func(yield func([]byte) bool) {
 		s.batch.all(func(url, _ []byte) bool { return yield(url) })
 	})

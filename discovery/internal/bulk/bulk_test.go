@@ -14,7 +14,7 @@ func TestSetAgreesWithMapAndSort(t *testing.T) {
 	var indexes []int32
 	var texts []string
 	known := map[string]int{}
-	for range 50_000 {
+	for range 200_000 {
 		text := []byte("https://example.com/")[:random.IntN(2)*20]
 		for range random.IntN(20) {
 			text = append(text, "ab\xff"[random.IntN(3)])

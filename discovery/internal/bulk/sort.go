@@ -20,6 +20,9 @@ func (s *Set) Sort(indexes []int32) {
 	}
 }
 
+// A group of more items than this is worth a goroutine.
+const largeGroup = 4096
+
 type sortItem struct {
 	key   uint64
 	index int32
@@ -29,15 +32,7 @@ type sortItem struct {
 // share long prefixes and lie far apart in memory, so it compares eight bytes
 // at a time, copied next to the index.
 func (s *Set) sortFrom(items []sortItem, offset int) {
-	var texts [32]string // two short loops let the processor load many strings at once
-	for batch := range slices.Chunk(items, len(texts)) {
-		for i, item := range batch {
-			texts[i] = s.At(int(item.index))
-		}
-		for i := range batch {
-			batch[i].key = keyAt(texts[i], offset)
-		}
-	}
+	s.loadKeys(items, offset)
 	sortByKey(items)
 	var large sync.WaitGroup
 	defer large.Wait()
@@ -48,12 +43,31 @@ func (s *Set) sortFrom(items []sortItem, offset int) {
 		}
 		switch group := items[:tied]; {
 		case tied == 1 || group[0].key == 0:
-		case tied > 4096:
+		case tied > largeGroup:
 			large.Go(func() { s.sortFrom(group, offset+8) })
 		default:
 			s.sortFrom(group, offset+8)
 		}
 		items = items[tied:]
+	}
+}
+
+func (s *Set) loadKeys(items []sortItem, offset int) {
+	if half := len(items) / 2; half > 8*largeGroup {
+		var other sync.WaitGroup
+		other.Go(func() { s.loadKeys(items[:half], offset) })
+		s.loadKeys(items[half:], offset)
+		other.Wait()
+		return
+	}
+	var texts [32]string // two short loops let the processor load many strings at once
+	for batch := range slices.Chunk(items, len(texts)) {
+		for i, item := range batch {
+			texts[i] = s.At(int(item.index))
+		}
+		for i := range batch {
+			batch[i].key = keyAt(texts[i], offset)
+		}
 	}
 }
 
