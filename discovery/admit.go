@@ -51,8 +51,8 @@ func (r *run) intern(url []byte) (id, *origin) {
 
 // overflow halts the run at the first URL that there is no room for.
 func (r *run) overflow(reason GapReason, url string) {
-	if r.full != reason {
-		r.full = reason
+	if !r.full[reason] {
+		r.full[reason] = true
 		r.noteGap(reason, url)
 		r.halt(reason)
 	}

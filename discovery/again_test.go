@@ -96,3 +96,12 @@ func TestAResumedMapReadsAGuessThatWasDeclaredLater(t *testing.T) {
 	s.set(r)
 	siteCase{urls: "/ /a /b"}.check(t, s, mustJournal(t, s, path, discovery.Request{}))
 }
+
+func TestASitemapCutByTheCeilingIsNotReusedAlthoughTheLimitWasHitToo(t *testing.T) {
+	s := serve(t, routes{"/": page(), "/sitemap.xml": withTag("text/xml", listOf("urlset", "url", []string{"/a", "/b", "/c", "/d", "/b"}))})
+	capped := s.mapper(t)
+	capped.MaxURLs = 4
+	earlier := mustRun(t, capped, discovery.Request{Limit: new(2)}, discovery.Options{})
+	again := mustRun(t, s.mapper(t), discovery.Request{}, discovery.Options{Previous: earlier})
+	siteCase{urls: "/ /a /b /c /d"}.check(t, s, again.Result())
+}

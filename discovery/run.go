@@ -48,10 +48,10 @@ type run struct {
 
 	width   int // most goroutines
 	active  int
-	spent   int       // pages counted against maxPages
-	stop    GapReason // why the run was halted
-	full    GapReason // the cap on URLs that it reached
-	failure *Error    // while set, nothing is listed
+	spent   int                // pages counted against maxPages
+	stop    GapReason          // why the run was halted
+	full    map[GapReason]bool // the caps on URLs that it reached
+	failure *Error             // while set, nothing is listed
 
 	delivery
 }
@@ -63,6 +63,7 @@ func newRun(ctx context.Context, m *Mapper, request Request, options Options) *r
 		filter:   newFilter(request),
 		bigPages: make(chan struct{}, maxBigPages), pending: make(chan struct{}, 1), done: make(chan struct{}),
 		origins: map[string]*origin{}, prefetched: map[string]*page{}, passed: map[id]GapReason{}, bounced: map[id]bool{},
+		full: map[GapReason]bool{},
 	}
 	typed, _ := weburl.Split(request.URL)
 	r.typed, r.drained.L, r.arrival.L = newOrigin(typed), &r.mu, &r.mu

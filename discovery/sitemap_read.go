@@ -37,7 +37,7 @@ func (r *run) readSitemap(file *sitemapFile) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sitemaps.finish(file)
-	if answer == nil || !whole || r.full == GapTooLarge || passed && r.ctx.Err() != nil {
+	if answer == nil || !whole || r.full[GapTooLarge] || passed && r.ctx.Err() != nil {
 		return
 	}
 	if passed && file.declared { // since mayRead looked

@@ -103,7 +103,7 @@ func (r *run) keep(n id, p *page) (undecided map[*origin]bool) {
 	if p.workspace != nil {
 		v.links = r.numberLinks(p, intern)
 	}
-	v.partial = len(undecided) > 0 || r.full == GapTooLarge
+	v.partial = len(undecided) > 0 || r.full[GapTooLarge]
 
 	lowered := r.visited(v)
 	r.follow(v) // first, since a page's lineage decides how it is queued
