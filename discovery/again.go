@@ -31,11 +31,11 @@ func (r *run) earlierVisit(url string) *visit {
 	if r.previous == nil || *r.previous.request.UseLinks != *r.request.UseLinks {
 		return nil
 	}
-	index, known := r.previous.urls.Find([]byte(url))
-	if !known || !r.previous.node(id(index)).kind.walked() {
+	n := r.previous.find(url)
+	if n == none || !r.previous.node(n).kind.walked() {
 		return nil
 	}
-	v := r.previous.visitOf(id(index))
+	v := r.previous.visitOf(n)
 	if v == nil || v.partial || v.gap != "" || v.status != http.StatusOK || v.validators == (validators{}) {
 		return nil
 	}
@@ -120,8 +120,8 @@ func (r *run) compareWithPrevious(summary *Summary) {
 }
 
 func (s *State) findListed(url string) id {
-	if index, known := s.urls.Find([]byte(url)); known && s.node(id(index)).listed {
-		return id(index)
+	if n := s.find(url); n != none && s.node(n).listed {
+		return n
 	}
 	return none
 }

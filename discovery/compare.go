@@ -8,7 +8,7 @@ func Compare(earlier, later *Row) Change {
 		return Changed
 	}
 	if earlier.Error != "" || later.Error != "" {
-		return either(earlier.Error != later.Error && (earlier.Error == "" || later.Error == ""), Changed, "")
+		return either(earlier.Error == "" || later.Error == "", Changed, "")
 	}
 	if earlier.Status == 0 || later.Status == 0 {
 		// A sitemap's date says nothing of a page that is known not to be there.

@@ -175,9 +175,6 @@ func (r *run) end() {
 	if r.home == nil && r.failure == nil {
 		r.failure = &Error{Code: CodeUnreachable, Message: "timeout: no answer to robots.txt within the map's time", Retryable: true}
 	}
-	if r.home == nil && r.listings.Len() > 0 { // a resumed map that had no time left
-		r.failure = nil
-	}
 	summary := r.summarize(r.gaps(cmp.Or(r.stop, GapMaxPages), r.passed))
 	if r.failure != nil {
 		summary.OK, summary.Error, summary.Coverage, summary.Gaps = false, r.failure, Partial, []Gap{}

@@ -24,11 +24,10 @@ func (r *run) arrived(n id) {
 // provesToBePage reports whether a URL's answer as a page shows that it is no
 // sitemap. It needs mu, and lets go of it while that page is being fetched.
 func (r *run) provesToBePage(url string) bool {
-	index, known := r.urls.Find([]byte(url))
-	if !known {
+	n := r.resolve(r.find(url))
+	if n == none {
 		return false
 	}
-	n := r.resolve(id(index))
 	for r.node(n).fetching {
 		r.arrival.Wait()
 	}

@@ -132,9 +132,8 @@ func (r *run) plant(chain []*page, failure *Error) {
 		if o == nil || o != r.home && (o.twinOf(r.home) || !r.isSubdomain(o)) {
 			continue
 		}
-		index, known := r.urls.Find([]byte(p.url))
-		n := id(index)
-		if !known {
+		n := r.find(p.url)
+		if n == none {
 			kind := min(r.filter.kindOf(p.url, path), kindUnlisted)
 			n = r.found([]byte(p.url), node{kind: kind, disallowed: !o.rules.Allows(path), ref: none})
 		}

@@ -187,6 +187,14 @@ func (s *State) Progress() Progress {
 
 func (s *State) node(n id) *node { return s.nodes.At(int(n)) }
 
+// find returns a URL's id, or none.
+func (s *State) find(url string) id {
+	if index, known := s.urls.Find([]byte(url)); known {
+		return id(index)
+	}
+	return none
+}
+
 func (s *State) url(n id) string {
 	if n == none {
 		return ""

@@ -11,38 +11,10 @@ import (
 func (r *run) visit(n id, url string) {
 	o := r.relativeOf(url)
 	r.meet(o)
-	_, path := weburl.Split(url)
-
-	r.mu.Lock()
-	r.awaitSitemapFile(url)
-	p := r.prefetched[url]
-	delete(r.prefetched, url)
-	switch {
-	case r.ctx.Err() != nil:
-		r.mu.Unlock()
+	p, wanted := r.claim(n, o, url)
+	if !wanted {
 		return
-	case o.closed:
-		r.pass(n, GapRobots)
-		r.mu.Unlock()
-		return
-	case !o.rules.Allows(path):
-		r.ruled(n, true)
-		r.spent--
-		r.mu.Unlock()
-		return
-	case len(r.sitemaps.guessing) > 0 && slices.Contains(usualPaths, path):
-		r.sitemaps.held = append(r.sitemaps.held, n)
-		r.spent--
-		r.mu.Unlock()
-		return
-	case p == nil:
-		if p = r.pageFromSitemapFile(url); p != nil {
-			r.spent-- // sitemaps do not count
-		}
 	}
-	r.node(n).fetching = true
-	r.mu.Unlock()
-
 	if p == nil {
 		p = r.fetchPage(o, fetch.Request{URL: url})
 	}
@@ -53,6 +25,35 @@ func (r *run) visit(n id, url string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.arrived(n)
+}
+
+// claim reports whether a page is to be read now, and returns its answer if the run has one already.
+func (r *run) claim(n id, o *origin, url string) (p *page, wanted bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.awaitSitemapFile(url)
+	p = r.prefetched[url]
+	delete(r.prefetched, url)
+	switch _, path := weburl.Split(url); {
+	case r.ctx.Err() != nil:
+	case o.closed:
+		r.pass(n, GapRobots)
+	case !o.rules.Allows(path):
+		r.ruled(n, true)
+		r.spent--
+	case len(r.sitemaps.guessing) > 0 && slices.Contains(usualPaths, path):
+		r.sitemaps.held = append(r.sitemaps.held, n)
+		r.spent--
+	default:
+		if p == nil {
+			if p = r.pageFromSitemapFile(url); p != nil {
+				r.spent-- // sitemaps do not count
+			}
+		}
+		r.node(n).fetching = true
+		return p, true
+	}
+	return nil, false
 }
 
 // pass leaves a page unread after all. It needs mu.
