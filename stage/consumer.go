@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/mapstage/mapstage/stage/internal/wait"
+	"github.com/mapstage/mapstage/discovery/wait"
 )
 
 // Consumer is a downstream stage: it hands the URLs to crawl, and then each

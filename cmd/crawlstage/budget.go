@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/stage"
 	"github.com/mapstage/mapstage/stage/budget"
 )
@@ -23,10 +24,8 @@ func joinBudget(ctx context.Context, js jetstream.JetStream, names stage.Names, 
 		if tries == 0 {
 			log.Warn("waiting for the result stream", "stream", names.ResultStream(), "error", err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(250 * time.Millisecond):
+		if err := wait.For(ctx, 250*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mapstage/mapstage/cmd/internal/settings"
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -83,12 +84,7 @@ func await(ctx context.Context, con *console, client *stage.Client, id string, o
 func watch(ctx context.Context, con *console, client *stage.Client, id string, bar progress) {
 	defer bar.clear()
 	start, said := time.Now(), ""
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
+	for wait.For(ctx, pollInterval) == nil {
 		job, err := client.Job(ctx, id)
 		note := said
 		switch {

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/mapstage/mapstage/discovery/wait"
 )
 
 func pack(format, text string) string {
@@ -79,7 +81,7 @@ func TestSilentAndTricklingServersAreGivenUp(t *testing.T) {
 			for r.Context().Err() == nil {
 				_, _ = io.WriteString(w, ".")
 				_ = http.NewResponseController(w).Flush()
-				_ = sleep(r.Context(), pause)
+				_ = wait.For(r.Context(), pause)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/discovery/weburl"
 )
 
@@ -80,7 +81,7 @@ func (s *Session) Get(ctx context.Context, req Request, read func(resp Response,
 		}
 		// The jitter keeps requests that failed together from returning together.
 		delay := s.client.config.RetryDelay << (tries - 1)
-		if err := sleep(ctx, delay+rand.N(delay/4+1)); err != nil {
+		if err := wait.For(ctx, delay+rand.N(delay/4+1)); err != nil {
 			return resp, err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/mapstage/mapstage/discovery/wait"
 )
 
 const (
@@ -97,7 +99,7 @@ func (r *route) awaitTurn(ctx context.Context) error {
 // awaitRates waits for a rate whose gate is held, then for each wider one, and
 // spends a turn of them all at the same moment.
 func (r *route) awaitRates(ctx context.Context, rate share, wider []share) error {
-	if err := sleep(ctx, time.Until(rate.host.due(rate.interval))); err != nil {
+	if err := wait.For(ctx, time.Until(rate.host.due(rate.interval))); err != nil {
 		return err
 	}
 	if budget := r.session.client.config.Budget; budget != nil && rate.fleet && rate.interval > 0 {
@@ -126,7 +128,7 @@ func (r *route) awaitPause(ctx context.Context) error {
 	if blocked := r.standing.blocked.Load(); blocked != nil {
 		return blocked
 	}
-	return sleep(ctx, left)
+	return wait.For(ctx, left)
 }
 
 func (r *route) pauseLeft() time.Duration {
@@ -209,16 +211,4 @@ func retryAfter(resp Response) time.Duration {
 		return date.Sub(now)
 	}
 	return time.Until(date)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

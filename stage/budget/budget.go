@@ -23,7 +23,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/mapstage/mapstage/stage/internal/wait"
+	"github.com/mapstage/mapstage/stage/internal/cluster"
 )
 
 const (
@@ -66,7 +66,7 @@ func New(ctx context.Context, js jetstream.JetStream, bucket string, replicas in
 		slices: map[string]slice{},
 		pauses: map[string]time.Time{},
 	}
-	err := wait.WhileElecting(ctx, func(ctx context.Context) (err error) {
+	err := cluster.WhileElecting(ctx, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 		defer cancel()
 		b.bucket, err = b.open(ctx)

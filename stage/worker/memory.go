@@ -7,7 +7,7 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"github.com/mapstage/mapstage/stage/internal/wait"
+	"github.com/mapstage/mapstage/discovery/wait"
 )
 
 // The shares of the memory limit, in live heap, at which the worker changes

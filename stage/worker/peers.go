@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/stage"
-	"github.com/mapstage/mapstage/stage/internal/wait"
 	"github.com/mapstage/mapstage/stage/metrics"
 )
 

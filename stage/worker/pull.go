@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/stage/internal/joblog"
-	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // pause is how soon the worker looks again at something that it cannot wait on.

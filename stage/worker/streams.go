@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/mapstage/mapstage/stage/internal/cluster"
 	"github.com/mapstage/mapstage/stage/internal/joblog"
-	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 // minAPILevel is that of nats-server 2.12. In an older cluster two racing writers can both win.
@@ -19,7 +19,7 @@ const minAPILevel = 2
 func CheckServer(ctx context.Context, js jetstream.JetStream) error {
 	version := js.Conn().ConnectedServerVersion()
 	var account *jetstream.AccountInfo
-	err := wait.WhileElecting(ctx, func(ctx context.Context) (err error) {
+	err := cluster.WhileElecting(ctx, func(ctx context.Context) (err error) {
 		account, err = js.AccountInfo(ctx)
 		return err
 	})
@@ -39,7 +39,7 @@ func CheckServer(ctx context.Context, js jetstream.JetStream) error {
 // setUp creates the streams and the consumer where they are missing, and checks them. It alters nothing.
 func (w *Worker) setUp(ctx context.Context) (consumer jetstream.Consumer, err error) {
 	names := w.config.Names
-	err = wait.WhileElecting(ctx, func(ctx context.Context) error {
+	err = cluster.WhileElecting(ctx, func(ctx context.Context) error {
 		if _, err := w.ensureStream(ctx, jetstream.StreamConfig{
 			Name:     names.ResultStream(),
 			Subjects: []string{names.URLs("*"), names.Plan("*"), names.Removed("*"), names.Done("*"), names.State("*")},

@@ -19,9 +19,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/stage"
 	"github.com/mapstage/mapstage/stage/internal/joblog"
-	"github.com/mapstage/mapstage/stage/internal/wait"
 )
 
 const (

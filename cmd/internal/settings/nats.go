@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/mapstage/mapstage/discovery/wait"
 	"github.com/mapstage/mapstage/stage"
 )
 
@@ -85,10 +86,8 @@ func (n *NATS) ConnectService(ctx context.Context, log *slog.Logger, extra ...na
 		if !errors.Is(err, nats.ErrNoServers) || time.Now().After(deadline) {
 			return js, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(reconnectWait):
+		if err := wait.For(ctx, reconnectWait); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/mapstage/mapstage/stage/internal/wait"
+	"github.com/mapstage/mapstage/discovery/wait"
 )
 
 // The errors that callers tell apart.

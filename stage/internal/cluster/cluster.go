@@ -1,5 +1,5 @@
-// Package wait waits for time to pass, and for a NATS cluster to settle.
-package wait
+// Package cluster waits for a NATS cluster to settle.
+package cluster
 
 import (
 	"context"
@@ -8,20 +8,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-)
 
-// For sleeps for d. It returns ctx's error if ctx ends first.
-func For(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+	"github.com/mapstage/mapstage/discovery/wait"
+)
 
 // WhileElecting repeats a step for a while if it fails as it does in a cluster
 // that is still choosing its leaders. Such a cluster also leaves some requests
@@ -36,7 +25,7 @@ func WhileElecting(ctx context.Context, step func(context.Context) error) error 
 		api, refused := errors.AsType[*jetstream.APIError](err)
 		passing := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrNoResponders) ||
 			refused && (api.ErrorCode == codeUnavailable || api.ErrorCode == codeNoPeers)
-		if !passing || time.Now().After(deadline) || For(ctx, 250*time.Millisecond) != nil {
+		if !passing || time.Now().After(deadline) || wait.For(ctx, 250*time.Millisecond) != nil {
 			return err
 		}
 	}
